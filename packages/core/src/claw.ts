@@ -1,6 +1,6 @@
 import type { JsonSchema } from './schema.js'
 import type { StandardTools } from './standard-tools.js'
-import type { ToolResult } from './tool.js'
+import type { ToolHints, ToolResult } from './tool.js'
 
 export interface ToolInfo {
   name: string
@@ -8,6 +8,7 @@ export interface ToolInfo {
   parameters: JsonSchema
   /** Some call of it needs `confirm`, or stops a device. */
   canWrite: boolean
+  hints?: ToolHints
 }
 
 export interface PluginReport {

@@ -37,6 +37,7 @@ export {
   type Send,
   type Tool,
   type ToolContext,
+  type ToolHints,
   type ToolResult,
   type ToolScope,
 } from './tool.js'

@@ -106,6 +106,18 @@ export interface Footprint {
   actsAs?: string
 }
 
+/** What an agent's host is told about a tool, to decide whether to ask. Policy ignores it. */
+export interface ToolHints {
+  /**
+   * Its purpose is to write. The default is true unless `effect` is `'read'`. Set it to false for a
+   * reading tool that sometimes needs `confirm`.
+   */
+  readonly destructive?: boolean
+  readonly savesFiles?: boolean
+  /** It reaches hosts that the config does not name. */
+  readonly usesNetwork?: boolean
+}
+
 export interface Tool<Args = unknown, Options = unknown> {
   readonly name: string
   readonly description: string
@@ -113,6 +125,7 @@ export interface Tool<Args = unknown, Options = unknown> {
   readonly parameters: Schema<Args>
   /** A write needs `confirm: true`. Commands are judged too, whatever this says. */
   readonly effect: 'read' | 'write' | Method<[args: Args, scope: ToolScope], 'read' | 'write'>
+  readonly hints?: ToolHints
   /** Listed once a device has this capability, or one of these. */
   readonly needs?: Capability | readonly Capability[]
   /**

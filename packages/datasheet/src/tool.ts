@@ -85,6 +85,7 @@ export const datasheetTool = defineTool<Args, Options>({
     'those saved; read gives text by page, or the best passages for a query.',
   parameters,
   effect: 'read',
+  hints: { savesFiles: true, usesNetwork: true },
   device: false,
   async execute(args, context) {
     const { output, data } = await actions[args.action](

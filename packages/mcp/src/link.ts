@@ -5,8 +5,8 @@ import { LineTransport } from './line-transport.js'
 import {
   type BenchMeta,
   type CallMeta,
+  fromJoinedTool,
   fromMcpResult,
-  fromMcpTool,
   IMPLEMENTATION,
   META,
 } from './wire.js'
@@ -97,6 +97,6 @@ export class Link {
     const listed = await this.client.request({ method: 'tools/list' }, { timeout: PATIENCE_MS })
     const bench = listed._meta?.[META] as BenchMeta
     this.policyDigest = bench.policyDigest
-    this.onListed({ tools: listed.tools.map(fromMcpTool), plugins: bench.plugins })
+    this.onListed({ tools: listed.tools.map(fromJoinedTool), plugins: bench.plugins })
   }
 }

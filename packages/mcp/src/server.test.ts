@@ -57,8 +57,21 @@ describe.each([
     expect(tools.map((tool) => tool.inputSchema)).toEqual(
       claw.tools().map((tool) => tool.parameters),
     )
-    expect(annotationsOf('i2c_scan')).toEqual({ readOnlyHint: true, destructiveHint: false })
-    expect(annotationsOf('i2c_write')).toEqual({ readOnlyHint: false, destructiveHint: true })
+    expect(annotationsOf('i2c_scan')).toEqual({
+      readOnlyHint: true,
+      destructiveHint: false,
+      openWorldHint: false,
+    })
+    expect(annotationsOf('i2c_write')).toEqual({
+      readOnlyHint: false,
+      destructiveHint: true,
+      openWorldHint: false,
+    })
+    expect(annotationsOf('device_stop')).toEqual({
+      readOnlyHint: false,
+      destructiveHint: false,
+      openWorldHint: false,
+    })
     expect(_meta?.['claw/join']).toBeUndefined()
     expect(calls).toEqual([])
   })

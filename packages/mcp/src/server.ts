@@ -17,6 +17,7 @@ import {
   isYes,
   META,
   toForm,
+  toJoinedTool,
   toMcpResult,
   toMcpTool,
 } from './wire.js'
@@ -81,10 +82,9 @@ export function createServer(claw: Claw, peer: Peer, suspended?: SuspendedCalls)
   }
 
   server.setRequestHandler('tools/list', () => {
-    const tools = claw.tools().map(toMcpTool)
-    if (!isPrivate) return { tools }
+    if (!isPrivate) return { tools: claw.tools().map(toMcpTool) }
     return {
-      tools,
+      tools: claw.tools().map(toJoinedTool),
       _meta: { [META]: { plugins: claw.plugins(), policyDigest } satisfies BenchMeta },
     }
   })

@@ -1,5 +1,10 @@
 import type { CallOptions, PluginReport, ToolInfo, ToolResult } from '@claw/core'
-import type { CallToolResult, ElicitRequestFormParams, Tool } from '@modelcontextprotocol/server'
+import type {
+  CallToolResult,
+  ElicitRequestFormParams,
+  Tool,
+  ToolAnnotations,
+} from '@modelcontextprotocol/server'
 import manifest from '../package.json' with { type: 'json' }
 
 /** How claw names itself, as a server and as a client. */
@@ -24,18 +29,35 @@ export function dropNullArguments<Message>(message: Message): Message {
   return message
 }
 
-export const toMcpTool = ({ name, description, parameters, canWrite }: ToolInfo): Tool => ({
-  name,
-  description,
-  inputSchema: parameters as Tool['inputSchema'],
-  annotations: { readOnlyHint: !canWrite, destructiveHint: canWrite },
+function annotate({ canWrite, hints = {} }: ToolInfo): ToolAnnotations {
+  const { destructive = canWrite, savesFiles, usesNetwork = false } = hints
+  return {
+    readOnlyHint: !(canWrite || destructive || savesFiles),
+    destructiveHint: destructive,
+    openWorldHint: usesNetwork,
+  }
+}
+
+export const toMcpTool = (tool: ToolInfo): Tool => ({
+  name: tool.name,
+  description: tool.description,
+  inputSchema: tool.parameters as Tool['inputSchema'],
+  annotations: annotate(tool),
 })
 
-export const fromMcpTool = ({ name, description, inputSchema, annotations }: Tool): ToolInfo => ({
-  name,
-  description: description ?? '',
-  parameters: inputSchema as ToolInfo['parameters'],
-  canWrite: !annotations?.readOnlyHint,
+/** For the private socket. Clients of every release read `canWrite` from `readOnlyHint`. */
+export const toJoinedTool = (tool: ToolInfo): Tool => ({
+  ...toMcpTool(tool),
+  annotations: { ...annotate(tool), readOnlyHint: !tool.canWrite },
+  ...(tool.hints && { _meta: { [META]: { hints: tool.hints } } }),
+})
+
+export const fromJoinedTool = (tool: Tool): ToolInfo => ({
+  name: tool.name,
+  description: tool.description ?? '',
+  parameters: tool.inputSchema as ToolInfo['parameters'],
+  canWrite: !tool.annotations?.readOnlyHint,
+  ...(tool._meta?.[META] as Pick<ToolInfo, 'hints'> | undefined),
 })
 
 /**

@@ -1,12 +1,6 @@
-import {
-  type Capability,
-  ClawError,
-  type JsonSchema,
-  nearest,
-  type Tool,
-  type ToolInfo,
-} from '@claw/core'
+import { type Capability, ClawError, nearest, type Tool, type ToolInfo } from '@claw/core'
 import { adapterTools, standardTools } from '@claw/tools'
+import { advertise } from './advertise.js'
 import { whyOff } from './config/switches.js'
 import type { Device } from './devices/device.js'
 import { checkTool } from './plugins/manifest.js'
@@ -31,44 +25,11 @@ export interface ToolEntry {
   owners: Map<Device, Implementation>
 }
 
-const DEVICE: JsonSchema = { type: 'string', description: 'Optional if only one device fits' }
-const CONFIRM: JsonSchema = { type: 'boolean', description: 'Must be true to write' }
-
 export const needsOf = ({ needs }: Tool): readonly Capability[] =>
   typeof needs === 'string' ? [needs] : (needs ?? [])
 
 export const canServe = (device: Device, tool: Tool): boolean =>
   needsOf(tool).some((capability) => device.capabilities[capability])
-
-/** It may say nothing of its effect if it is plain JavaScript, and then it writes. */
-const needsNoConfirm = ({ tool, own }: Implementation) =>
-  tool.effect === 'read' || (own && tool.name === 'device_stop')
-
-function advertise(name: string, implementations: Implementation[], routed: boolean): ToolInfo {
-  const schemas = implementations.map(({ validator }) => validator.json)
-  const { $schema: _, required: __, ...first } = schemas[0] ?? {}
-  const properties: Record<string, JsonSchema> = {}
-  for (const schema of schemas) {
-    for (const [key, property] of Object.entries(schema.properties ?? {}))
-      properties[key] ??= property
-  }
-  const required = (schemas[0]?.required ?? []).filter((key) =>
-    implementations.every(({ validator }) => validator.declares(key)),
-  )
-  if (routed) properties.device ??= DEVICE
-  if (!implementations.every(needsNoConfirm)) properties.confirm ??= CONFIRM
-  return {
-    name,
-    description: implementations[0]?.tool.description ?? '',
-    parameters: {
-      ...first,
-      type: 'object',
-      properties,
-      ...(required.length > 0 ? { required } : {}),
-    },
-    canWrite: implementations.some(({ tool }) => tool.effect !== 'read'),
-  }
-}
 
 /** Every tool by name, and which of them are listed. The list only grows. */
 export class ToolRegistry {

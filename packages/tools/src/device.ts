@@ -58,6 +58,8 @@ export const createDeviceTools = (control: DeviceControl): Tool[] => [
       'other outputs. Needs no confirm.',
     parameters: arg.object({ device: device.describe('Default: every device') }),
     effect: 'write',
+    // A host must never hold an emergency stop for approval.
+    hints: { destructive: false },
     device: false,
     async execute(args) {
       const { stopped, notes, failures } = await control.stop(args.device)

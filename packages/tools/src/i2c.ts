@@ -59,6 +59,7 @@ export const i2cRead = defineTool({
   }),
   effect: (args, scope) =>
     registerBytes(args, scope).length > (scope.registerBytes(args.addr) ?? 1) ? 'write' : 'read',
+  hints: { destructive: false },
   needs: 'i2c',
   touches(args, scope) {
     const { addr, len } = args

@@ -77,6 +77,7 @@ const memoryRead = defineTool({
   parameters: readParameters,
   // A function, so that it takes `confirm`: an EEPROM that fails to prove its size needs that.
   effect: () => 'read',
+  hints: { destructive: false, savesFiles: true },
   needs: ['i2c', 'spi'],
   device: (args, bench) => findMemory(args, bench).device,
   touches: (args, scope) => reach(args, scope, args.len),

@@ -67,6 +67,7 @@ export const sensorRead = defineTool({
   needs: ['i2c', 'spi'],
   device: (args, bench) => findTarget(args, bench, SENSOR).device,
   effect: (args, scope) => (writesBlind(findTarget(args, scope, SENSOR)) ? 'write' : 'read'),
+  hints: { destructive: false },
   touches(args, scope) {
     const target = findTarget(args, scope, SENSOR)
     return { ...footprintOf(target), summary: `measure with ${describeTarget(target)}` }
