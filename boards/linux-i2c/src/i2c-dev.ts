@@ -6,7 +6,7 @@ import { packMessages } from './messages.js'
 const I2C_SLAVE = 0x0703
 const I2C_RDWR = 0x0707
 
-/** The kernel's side of one bus. Each call fails with an errno as its `code`. */
+/** The kernel's side of one bus. Read a failure's errno with `errnoOf`. */
 export interface Adapter {
   readonly funcs: I2CFuncs
   /** Sends nothing, and throws EBUSY if a kernel driver owns the address. */

@@ -4,7 +4,22 @@ import { expect, onTestFinished, test } from 'vitest'
 import { createBus } from './peripheral.js'
 
 const { signal } = new AbortController()
-const fail = (code) => () => Promise.reject(Object.assign(new Error(code), { code }))
+const ERRNO = {
+  EIO: 5,
+  ENXIO: 6,
+  EAGAIN: 11,
+  EACCES: 13,
+  EBUSY: 16,
+  ENODEV: 19,
+  ETIMEDOUT: 110,
+  EREMOTEIO: 121,
+}
+
+/** Fails as i2c-bus does, through node::ErrnoException, which has no name for EREMOTEIO. */
+const fail = (name) => () => {
+  const code = name === 'EREMOTEIO' ? '' : name
+  return Promise.reject(Object.assign(new Error(`${code}, failed`), { code, errno: ERRNO[name] }))
+}
 
 /** Bus 1 of a made-up machine, whose kernel answers everything on the wire with `respond`. */
 async function connect(respond, funcs = { i2c: true, smbusQuick: true }) {

@@ -9,7 +9,8 @@ const MENDS = {
   no_device: ENABLE_I2C,
   permission: 'Run "sudo usermod -aG i2c $USER", then log in again.',
   bus_fault: 'Check the pull-ups, and look for a chip that holds SDA or SCL low or refuses a byte.',
-  unsupported: 'The adapter has limits of its own: try a shorter or simpler transfer.',
+  unsupported:
+    'The adapter has limits of its own: try a shorter transfer, with at most one read, at its end.',
 }
 
 export function createBus(name: string, bus: number, root = '/', open = openAdapter): Peripheral {

@@ -6,7 +6,7 @@ import {
   limits,
   type Transport,
 } from '@claw/core'
-import type { DeviceFile } from '@claw/posix'
+import { type DeviceFile, errnoOf } from '@claw/posix'
 import type { Adapter } from './i2c-dev.js'
 import { lengthOf } from './messages.js'
 import { asSmbus, SMBUS_BLOCK_BYTES } from './smbus.js'
@@ -62,7 +62,7 @@ export function createI2cTransport(file: DeviceFile<Adapter>): Transport {
         selected = true
         return await send(adapter)
       } catch (error) {
-        const { code = '' } = error as NodeJS.ErrnoException
+        const code = errnoOf(error)
         if (code === 'EBUSY' && !selected) return 'busy'
         if (code === 'EBUSY') {
           throw new ClawError('bus_fault', 'the bus never fell idle. Look for a line held low.')

@@ -17,7 +17,7 @@ const WIRING = {
   ready: 0x80,
 }
 
-/** The kernel's side of one chip select. Each call fails with an errno as its `code`. */
+/** The kernel's side of one chip select. Read a failure's errno with `errnoOf`. */
 export interface Spidev {
   /** One message. Words wider than a byte are in the processor's byte order, both ways. */
   transfer(params: Commands['spi.transfer']['params']): Promise<Buffer>

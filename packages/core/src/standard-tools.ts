@@ -53,7 +53,10 @@ export interface StandardTools {
     }
     data: { results: ToolResult[] }
   }
-  i2c_scan: { args: OnDevice; data: { addresses: number[]; busy: number[] } }
+  i2c_scan: {
+    args: OnDevice & { method?: 'auto' | 'read' }
+    data: { addresses: number[]; busy: number[] }
+  }
   i2c_read: { args: MayWrite & Register & { len?: Numeric }; data: { hex: string } }
   i2c_write: { args: Writes & Register & { data: Bytes }; data: { written: number } }
   spi_transfer: {

@@ -9,6 +9,11 @@ const CONFIG = { 'claw.toml': 'plugins = ["@claw/linux-i2c"]' }
 /** i2c-tools' `0x15 0x80` as `1580`. */
 const toolHex = async (command) => (await rig.sh(command)).replace(/0x|\s/g, '')
 
+async function switchOn(name) {
+  await rig.setI2c(name, true)
+  onTestFinished(() => rig.setI2c(name, false))
+}
+
 async function i2cdetect(bus) {
   const grid = await rig.sh(`i2cdetect -y ${bus} 0x08 0x77 | tail -n +2 | cut -c5-`)
   const cells = grid.split(/\s+/).map((cell, index) => ({ cell, addr: 0x08 + index }))
@@ -16,7 +21,7 @@ async function i2cdetect(bus) {
   return { addresses: where(/^[\da-f]{2}$/), busy: where(/UU/) }
 }
 
-test("the board passes the testkit's suites on both adapters", async () => {
+test("the board passes the testkit's suites on each kind of adapter", async () => {
   expect(await rig.nodeTest(join(import.meta.dirname, 'in-guest/i2c.js'))).toBeGreaterThan(0)
 })
 
@@ -51,6 +56,12 @@ describe('over MCP', () => {
       'start 0x68',
     ])
     expect(await i2c0('i2c_scan')).toMatchObject(await i2cdetect(0))
+  })
+
+  test("on a Raspberry Pi's bus a scan agrees with i2cdetect, and an empty address is no_ack", async () => {
+    await switchOn('like_pi')
+    expect(await i2c1('i2c_scan')).toMatchObject(await i2cdetect(1))
+    expect((await i2c1('i2c_read', { addr: 0x33, register: 0 })).code).toBe('no_ack')
   })
 
   test('a register read gives the temperature that was set, with a repeated start', async () => {
@@ -130,9 +141,7 @@ describe('over MCP', () => {
   })
 
   test('with SDA stuck low a scan is a bus_fault, and not a full one', async () => {
-    const jam = (on) => rig.sh(`echo ${on} >/sys/module/rig_buses/parameters/sda_stuck_low`)
-    await jam(1)
-    onTestFinished(() => jam(0))
+    await switchOn('sda_stuck_low')
     expect((await i2c1('i2c_scan')).code).toBe('bus_fault')
   })
 
@@ -142,6 +151,24 @@ describe('over MCP', () => {
     const { stdout } = await rig.claw(args, { cwd })
     expect(JSON.parse(stdout).data.hex).toBe(await toolHex('i2cget -y 1 0x4c 0xfe'))
   })
+})
+
+test("on a Raspberry Pi's bus with no quick write, chips are found and read", async () => {
+  await switchOn('like_pi')
+  const expected = await i2cdetect(1)
+  await rig.sh('rig-chips qom-set tmp421 temperature0 25000')
+  await switchOn('no_quick_write')
+  const cwd = await rig.folder({ 'claw.toml': 'plugins = ["@claw/linux-i2c", "@claw/chips"]' })
+  const { client, call } = await rig.mcp({ cwd })
+  const i2c1 = async (tool, args) =>
+    (await call(tool, { device: 'i2c1', ...args })).structuredContent
+
+  const partial = await i2c1('i2c_scan')
+  expect(partial.addresses).toEqual([0x50])
+  expect(partial.skip_reason).toContain('method: "read"')
+  expect(await i2c1('i2c_scan', { method: 'read' })).toMatchObject(expected)
+  expect((await i2c1('sensor_read', { addr: 0x4c })).values.temperature_c).toBeCloseTo(25, 0)
+  await client.close()
 })
 
 test('a bus that is missing is no_device', async () => {

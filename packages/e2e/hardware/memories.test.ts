@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from 'vitest'
+import { beforeAll, expect, onTestFinished, test } from 'vitest'
 import { hex, noise } from '../../chips/test/memory-bench.js'
 import { useRig } from '../rig/index.js'
 
@@ -26,10 +26,16 @@ async function call(tool, args) {
 const words = (bytes) => Array.from(bytes, (byte) => `0x${hex([byte])}`).join(' ')
 const hexOfFile = (file) => rig.sh(`od -An -v -tx1 ${file} | tr -d ' \\n'`, { cwd })
 
-test('an unaligned image goes into the EEPROM, as i2ctransfer reads it', async () => {
+test.each([
+  ['a plain bus', false],
+  ["a Raspberry Pi's bus", true],
+])('on %s, an unaligned image goes into the EEPROM, as i2ctransfer reads it', async (_, isPi) => {
   const contents = noise(256)
   // QEMU's model has no pages, so one transfer fills it.
   await rig.sh(`i2ctransfer -y 1 w258@0x50 1 0x80 ${words(contents)}`)
+  await rig.setI2c('like_pi', isPi)
+  await rig.setI2c('eeprom_write_cycle', true)
+  onTestFinished(() => rig.setI2c('eeprom_write_cycle', false))
   const eeprom = { chip: '24c32', device: 'i2c1' }
   await call('memory_write', { ...eeprom, offset: 0x1f3, file: 'image.bin', confirm: true })
   contents.set(IMAGE, 0x1f3 - 0x180)

@@ -24,3 +24,11 @@ test('the wire log shows what i2ctransfer sent', async () => {
     'finish 0x48',
   ])
 })
+
+test("with like_pi, i2ctransfer gets the errors of a Raspberry Pi's driver", async () => {
+  await expect(rig.sh('i2ctransfer -y 1 r1@0x33')).rejects.toThrow('No such device or address')
+  await rig.setI2c('like_pi', true)
+  await expect(rig.sh('i2ctransfer -y 1 r1@0x33')).rejects.toThrow('Remote I/O error')
+  await expect(rig.sh('i2ctransfer -y 1 r1@0x48 r1')).rejects.toThrow('Operation not supported')
+  expect(await rig.sh('i2ctransfer -y 1 w1@0x4c 0xfe r1')).toBe('0x55')
+})

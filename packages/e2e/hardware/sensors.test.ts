@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, test } from 'vitest'
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { useRig } from '../rig/index.js'
 
 const rig = useRig()
@@ -33,6 +33,13 @@ describe('over MCP', () => {
     )
     expect(around.length).toBeGreaterThan(0)
     for (const events of around) expect(events).toMatch(/^start 0x(48|4c|68), start-read 0x\1$/)
+  })
+
+  test("on a Raspberry Pi's bus the same chips are identified", async () => {
+    const { chips } = await call('i2c_identify')
+    await rig.setI2c('like_pi', true)
+    onTestFinished(() => rig.setI2c('like_pi', false))
+    expect((await call('i2c_identify')).chips).toEqual(chips)
   })
 
   test.each([

@@ -13,6 +13,8 @@ interface Place {
   env?: Record<string, string>
 }
 
+type I2cSwitch = 'like_pi' | 'no_quick_write' | 'eeprom_write_cycle' | 'sda_stuck_low'
+
 /** An emulated guest can take longer than the MCP client's own minute on a loaded machine. */
 const PATIENCE = { timeout: 300_000 }
 
@@ -63,6 +65,10 @@ export function useRig() {
 
     /** Runs the built `claw` to its end. */
     claw: (args: string[], place?: Place) => finish(spawnClaw(args, place)),
+
+    /** Turns one of i2c-1's switches on or off. ../README.md says what each does. */
+    setI2c: (name: I2cSwitch, isOn: boolean) =>
+      sh(`echo ${Number(isOn)} >/sys/module/rig_buses/parameters/${name}`),
 
     /** Runs a node:test file in the guest, and gives how many tests passed. Any failure throws. */
     async nodeTest(file: string): Promise<number> {

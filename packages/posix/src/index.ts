@@ -1,6 +1,6 @@
 export { runBlocking } from './blocking.js'
 export { DeviceFile } from './device-file.js'
-export { fromErrno } from './errno.js'
+export { errnoOf, fromErrno } from './errno.js'
 export { tryLock } from './flock.js'
 export { addressOf, ioctl, ioctlSync, pointerBytes } from './ioctl.js'
 export { checkLinux } from './platform.js'

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module'
 import { getSystemErrorMap } from 'node:util'
 import type Koffi from 'koffi'
+import { nameErrno } from './errno.js'
 
 function bind() {
   const koffi: typeof Koffi = createRequire(import.meta.url)('koffi')
@@ -27,6 +28,7 @@ export function libc(): ReturnType<typeof bind> {
 /** The failure of the call that just returned, shaped like those of `node:fs`. */
 export function lastError(syscall: string): NodeJS.ErrnoException {
   const errno = -libc().koffi.errno()
-  const [code, meaning] = getSystemErrorMap().get(errno) ?? [`errno ${-errno}`, 'unknown error']
+  const code = nameErrno(errno)
+  const meaning = getSystemErrorMap().get(errno)?.[1] ?? 'unknown error'
   return Object.assign(new Error(`${code}: ${meaning}, ${syscall}`), { code, errno, syscall })
 }

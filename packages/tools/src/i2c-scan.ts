@@ -1,4 +1,4 @@
-import { arg, ClawError, defineTool, formatHex, type ToolContext } from '@claw/core'
+import { arg, ClawError, defineTool, formatHex, type Send, type ToolContext } from '@claw/core'
 import { ok } from './result.js'
 
 const EVERY_ADDRESS = Array.from({ length: 0x78 - 0x08 }, (_, index) => 0x08 + index)
@@ -10,17 +10,36 @@ const PLAUSIBLE_CHIPS = 16
 const probeMethod = (addr: number) =>
   (addr >= 0x30 && addr <= 0x37) || (addr >= 0x50 && addr <= 0x5f) ? 'read' : 'write'
 
+const USE_READS =
+  'Run i2c_scan with method: "read" to probe by reading a byte, which can upset a write-only chip.'
+
+/**
+ * Where an adapter has no empty write, a read takes its place only at an address that the caller
+ * named. For a whole bus that is the user's choice, as it is with `i2cdetect -r`.
+ */
+async function probe(send: Send, addr: number, method: 'read' | 'write', isNamed: boolean) {
+  try {
+    return await send({ name: 'i2c.probe', params: { addr, method } })
+  } catch (thrown) {
+    const { code, message, data } = ClawError.from(thrown)
+    if (code !== 'unsupported' || method === 'read') throw thrown
+    if (isNamed) return send({ name: 'i2c.probe', params: { addr, method: 'read' } })
+    throw new ClawError(code, `${message} ${USE_READS}`, data)
+  }
+}
+
 /** Probes each address. Those that policy or the adapter rules out are `skipped`, never absent. */
 export async function scanI2c(
   { send, progress }: Pick<ToolContext, 'send' | 'progress'>,
   candidates: readonly number[] = EVERY_ADDRESS,
+  method: 'auto' | 'read' = 'auto',
 ): Promise<{ addresses: number[]; busy: number[]; skipped: number[]; skipReason?: string }> {
   const found = { addresses: [] as number[], busy: [] as number[], skipped: [] as number[] }
   let refusal: ClawError | undefined
   for (const [index, addr] of candidates.entries()) {
     try {
-      const params = { addr, method: probeMethod(addr) } as const
-      const { state } = await send({ name: 'i2c.probe', params })
+      const how = method === 'auto' ? probeMethod(addr) : method
+      const { state } = await probe(send, addr, how, candidates !== EVERY_ADDRESS)
       if (state === 'ack') found.addresses.push(addr)
       if (state === 'busy') found.busy.push(addr)
     } catch (thrown) {
@@ -47,12 +66,17 @@ const listed = (addresses: number[]) => addresses.map((addr) => formatHex(addr))
 export const i2cScan = defineTool({
   name: 'i2c_scan',
   description: 'Find the addresses that answer on an I2C bus. Changes nothing.',
-  parameters: arg.object({}),
+  parameters: arg.object({
+    method: arg
+      .choice(['auto', 'read'])
+      .describe('read, if the adapter cannot probe with a write')
+      .default('auto'),
+  }),
   effect: 'read',
   needs: 'i2c',
   touches: () => ({ addr: [] }),
-  async execute(_args, context) {
-    const { addresses, busy, skipped, skipReason } = await scanI2c(context)
+  async execute({ method }, context) {
+    const { addresses, busy, skipped, skipReason } = await scanI2c(context, EVERY_ADDRESS, method)
     const lines = [addresses.length > 0 ? `Found: ${listed(addresses)}` : 'No devices found']
     if (busy.length > 0) lines.push(`Held by a kernel driver: ${listed(busy)}`)
     if (skipped.length === 0) return ok(lines.join('\n'), { addresses, busy })

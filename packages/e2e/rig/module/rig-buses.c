@@ -4,8 +4,8 @@
  *
  * Only qemu-system-arm has those models, so rig/run starts one beside the guest: an
  * MPS2 board whose CPU never runs. This driver reads and writes that board's I2C and SPI
- * registers through /dev/hvc0, in QEMU's line-based "qtest" protocol. It holds no chip
- * behaviour itself.
+ * registers through /dev/hvc0, in QEMU's line-based "qtest" protocol. The only chip
+ * behaviour of its own is eeprom_write_cycle.
  */
 #include <linux/fs.h>
 #include <linux/i2c.h>
@@ -25,10 +25,14 @@
 #define CR0_8_BITS	7
 #define CR1_LOOPBACK	1
 #define CR1_ENABLE	2
+#define EEPROM_ADDR	0x50
 
-/* A fault for tests to switch on, in /sys/module/rig_buses/parameters. */
-static bool sda_stuck_low;
+/* For tests to switch on, in /sys/module/rig_buses/parameters. ../../README.md describes them. */
+static bool sda_stuck_low, like_pi, no_quick_write, eeprom_write_cycle;
 module_param(sda_stuck_low, bool, 0644);
+module_param(like_pi, bool, 0644);
+module_param(no_quick_write, bool, 0644);
+module_param(eeprom_write_cycle, bool, 0644);
 
 static struct file *qtest;
 static DEFINE_MUTEX(qtest_lock);
@@ -93,6 +97,52 @@ static struct i2c_algo_bit_data wires = {
 };
 static struct i2c_adapter adapter = { .name = "QEMU chip models", .nr = 1, .algo_data = &wires };
 
+/* A real EEPROM ignores its address while it stores a page. QEMU's model is always ready. */
+static int send_to_chips(struct i2c_adapter *adapter, struct i2c_msg *messages, int count)
+{
+	static int nacks_left;
+
+	if (eeprom_write_cycle && messages->addr == EEPROM_ADDR) {
+		if (nacks_left) {
+			nacks_left--;
+			return -ENXIO;
+		}
+		/* The first two bytes are the memory address. */
+		if (count == 1 && !(messages->flags & I2C_M_RD) && messages->len > 2)
+			nacks_left = 2;
+	}
+	return i2c_bit_algo.master_xfer(adapter, messages, count);
+}
+
+/*
+ * With like_pi, the results are those of bcm2835_i2c_xfer() in the kernel's i2c-bcm2835.c. It
+ * refuses a read that is not the last message, and has one errno for both kinds of NACK, where
+ * i2c-algo-bit has ENXIO for an address and EIO for data.
+ */
+static int transfer(struct i2c_adapter *adapter, struct i2c_msg *messages, int count)
+{
+	int i, result;
+
+	if (!like_pi)
+		return send_to_chips(adapter, messages, count);
+	for (i = 1; i < count; i++)
+		if (messages[i - 1].flags & I2C_M_RD)
+			return -EOPNOTSUPP;
+	result = send_to_chips(adapter, messages, count);
+	return result == -ENXIO || result == -EIO ? -EREMOTEIO : result;
+}
+
+static u32 functionality(struct i2c_adapter *adapter)
+{
+	u32 all = like_pi ? I2C_FUNC_I2C | I2C_FUNC_SMBUS_EMUL : i2c_bit_algo.functionality(adapter);
+
+	return no_quick_write ? all & ~I2C_FUNC_SMBUS_QUICK : all;
+}
+
+static const struct i2c_algorithm algorithm = {
+	.master_xfer = transfer, .functionality = functionality,
+};
+
 /* Chip select 0 is the flash. Chip select 1 is the PL022's own loopback. */
 static void spi_select(struct spi_device *spi, bool level)
 {
@@ -145,7 +195,10 @@ static int __init rig_init(void)
 		spi_new_device(spi, &chip);
 
 	adapter.dev.parent = &parent->dev;
-	return i2c_bit_add_numbered_bus(&adapter);
+	if (i2c_bit_add_numbered_bus(&adapter))
+		return -ENODEV;
+	adapter.algo = &algorithm;
+	return 0;
 }
 module_init(rig_init);
 MODULE_LICENSE("Dual MIT/GPL");
