@@ -11,7 +11,11 @@ const NO_BENCH =
   'There is no config, so the agent will see no hardware. Run `claw init` first, or add --sim.'
 
 /** A host has its own folder, PATH and environment, so the set-up depends on none of them. */
-export async function printConfig(hostName: string, flags: GlobalFlags): Promise<void> {
+export async function printConfig(
+  hostName: string,
+  flags: GlobalFlags,
+  results?: string,
+): Promise<void> {
   const host = findHost(hostName)
   const { home, configFile } = await identifyBench(flags.config, await benchOptions(flags))
   const switches = Object.entries(process.env).filter(([name]) => TOOL_SWITCH.test(name))
@@ -23,6 +27,7 @@ export async function printConfig(hostName: string, flags: GlobalFlags): Promise
       'mcp',
       ...(configFile ? ['--config', configFile] : []),
       ...(flags.sim ? ['--sim'] : []),
+      ...(results ? ['--results', results] : []),
     ],
     ...(variables.length > 0 && { env: Object.fromEntries(variables) }),
   }

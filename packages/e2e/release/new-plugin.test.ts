@@ -35,6 +35,9 @@ test('packed and installed, it is found by its board type and serves its tools o
   await call('gpio_write', { pin: 2, value: 'high', confirm: true })
   expect((await call('relay_hat_all_low', {})).code).toBe('confirmation_required')
   expect((await call('gpio_read', { pin: 'out2' })).value).toBe(1)
-  expect(await call('relay_hat_all_low', { confirm: true })).toEqual({ count: 3 })
+  expect(await call('relay_hat_all_low', { confirm: true })).toEqual({
+    count: 3,
+    output: expect.any(String),
+  })
   expect((await call('gpio_read', { pin: 'out2' })).value).toBe(0)
 })

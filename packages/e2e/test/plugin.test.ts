@@ -69,7 +69,7 @@ describe('a plugin in one plain .js file', () => {
     const devices = await client.callTool({ name: 'device_list', arguments: {} })
     expect(devices.structuredContent.devices).toMatchObject([{ name: 'lamp0' }])
     const blinked = await client.callTool({ name: 'blink', arguments: { times: 2, confirm: true } })
-    expect(blinked.structuredContent).toEqual({ times: 2 })
+    expect(blinked.structuredContent).toEqual({ times: 2, output: blinked.content[0].text })
   })
 
   it('that throws, hangs or has the wrong apiVersion is reported, and harms no other', async () => {

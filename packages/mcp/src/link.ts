@@ -2,14 +2,8 @@ import type { Socket } from 'node:net'
 import type { CallOptions, PluginReport, ToolInfo, ToolResult } from '@claw/core'
 import { Client } from '@modelcontextprotocol/client'
 import { LineTransport } from './line-transport.js'
-import {
-  type BenchMeta,
-  type CallMeta,
-  fromJoinedTool,
-  fromMcpResult,
-  IMPLEMENTATION,
-  META,
-} from './wire.js'
+import { fromJoinedResult } from './results.js'
+import { type BenchMeta, type CallMeta, fromJoinedTool, IMPLEMENTATION, META } from './wire.js'
 
 /** A server that is silent for this long is taken for gone: it may be suspended, or stuck. */
 const PATIENCE_MS = 15_000
@@ -82,7 +76,7 @@ export class Link {
           onprogress: onProgress && (({ progress, total }) => onProgress(progress, total)),
         },
       )
-      return fromMcpResult(result)
+      return fromJoinedResult(result)
     } finally {
       this.inFlight.delete(id)
     }

@@ -31,9 +31,9 @@ describe.each([
   ['2025-11-25', 'HTTP'],
   ['2026-07-28', 'HTTP'],
 ])('a client of revision %s, by %s', (revision, by) => {
-  async function connect(claw, { person, ...options } = {}) {
+  async function connect(claw, { person, name = 'Test Host', ...options } = {}) {
     const client = new Client(
-      { name: 'Test Host', version: '1' },
+      { name, version: '1' },
       {
         capabilities: person ? { elicitation: {} } : {},
         versionNegotiation: { mode: revision > '2026' ? { pin: revision } : 'legacy' },
@@ -83,8 +83,23 @@ describe.each([
 
     expect(calls).toMatchObject([{ args, client: expect.stringMatching(/^Test-Host#/) }])
     expect(result.content).toEqual([{ type: 'text', text: (await calls[0].result).output }])
-    expect(result.structuredContent).toMatchObject({ hex: '1580' })
+    expect(result.structuredContent).toEqual({ hex: '1580', output: result.content[0].text })
     expect(result.isError).toBeFalsy()
+  })
+
+  test('gets only the text if it is a host that would drop or repeat it', async () => {
+    const { claw } = await bootSim()
+    for (const name of ['claude-code', 'codex-mcp-client', 'openclaw-bundle-mcp']) {
+      const client = await connect(claw, { name })
+      const scan = await client.callTool({ name: 'i2c_scan' })
+      const failed = await client.callTool({ name: 'i2c_read', arguments: { addr: 0x21 } })
+      expect(scan.content[0].text).toContain('0x48')
+      expect(failed).toMatchObject({
+        isError: true,
+        content: [{ text: expect.stringMatching(/^no_ack: /) }],
+      })
+      expect([scan.structuredContent, failed.structuredContent]).toEqual([undefined, undefined])
+    }
   })
 
   test('gets each failure as a result, with its code in the text and beside the data', async () => {

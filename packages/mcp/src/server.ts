@@ -1,4 +1,4 @@
-import { type CallOptions, type Claw, limits, printable } from '@claw/core'
+import { type CallOptions, type Claw, limits, printable, type ToolResult } from '@claw/core'
 import {
   type CallToolRequest,
   CLIENT_CAPABILITIES_META_KEY,
@@ -9,6 +9,7 @@ import {
   Server,
   type ServerContext,
 } from '@modelcontextprotocol/server'
+import { formFor, type ResultForm, toJoinedResult, toMcpResult } from './results.js'
 import type { SuspendedCalls } from './suspended-calls.js'
 import {
   type BenchMeta,
@@ -18,7 +19,6 @@ import {
   META,
   toForm,
   toJoinedTool,
-  toMcpResult,
   toMcpTool,
 } from './wire.js'
 
@@ -36,6 +36,8 @@ export interface Peer {
   tag: string
   /** Given on the private socket only, whose peers are the user's own programs. */
   policyDigest?: string
+  /** By default, the form that suits the client. */
+  results?: ResultForm
 }
 
 type Request = ServerContext['mcpReq']
@@ -57,10 +59,21 @@ export function createServer(claw: Claw, peer: Peer, suspended?: SuspendedCalls)
     instructions: INSTRUCTIONS,
   })
 
-  async function run({ name, arguments: args = {} }: CallToolRequest['params'], request: Request) {
+  function describeClient(request: Request) {
     const envelope: Envelope | undefined = suspended && request.envelope
-    const info = envelope?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion()
-    const declared = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities()
+    return {
+      info: envelope?.[CLIENT_INFO_META_KEY] ?? server.getClientVersion(),
+      declared: envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities(),
+    }
+  }
+
+  function answer(result: ToolResult, request: Request) {
+    if (isPrivate) return toJoinedResult(result)
+    return toMcpResult(result, peer.results ?? formFor(describeClient(request).info?.name))
+  }
+
+  async function run({ name, arguments: args = {} }: CallToolRequest['params'], request: Request) {
+    const { info, declared } = describeClient(request)
     const joined = isPrivate ? (request._meta?.[META] as CallMeta | undefined) : undefined
     const canAsk = joined ? joined.asks !== undefined : showsForms(declared)
     const options = {
@@ -90,7 +103,7 @@ export function createServer(claw: Claw, peer: Peer, suspended?: SuspendedCalls)
   })
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     const outcome = await run(params, mcpReq)
-    if ('success' in outcome) return toMcpResult(outcome, isPrivate)
+    if ('success' in outcome) return answer(outcome, mcpReq)
     return inputRequired({
       inputRequests: { person: inputRequired.elicit(toForm(outcome.question)) },
       requestState: outcome.ticket,

@@ -1,10 +1,5 @@
-import type { CallOptions, PluginReport, ToolInfo, ToolResult } from '@claw/core'
-import type {
-  CallToolResult,
-  ElicitRequestFormParams,
-  Tool,
-  ToolAnnotations,
-} from '@modelcontextprotocol/server'
+import type { CallOptions, PluginReport, ToolInfo } from '@claw/core'
+import type { ElicitRequestFormParams, Tool, ToolAnnotations } from '@modelcontextprotocol/server'
 import manifest from '../package.json' with { type: 'json' }
 
 /** How claw names itself, as a server and as a client. */
@@ -59,40 +54,6 @@ export const fromJoinedTool = (tool: Tool): ToolInfo => ({
   canWrite: !tool.annotations?.readOnlyHint,
   ...(tool._meta?.[META] as Pick<ToolInfo, 'hints'> | undefined),
 })
-
-/**
- * Some hosts show the model only the text, and some only the structured content if there is any.
- * So a failure has its code and error in both, and empty `data` is left out.
- */
-export function toMcpResult(result: ToolResult, isPrivate: boolean): CallToolResult {
-  const data = toPlainJson(result.data)
-  if (result.success) {
-    const content = [{ type: 'text' as const, text: result.output }]
-    return Object.keys(data).length > 0 ? { content, structuredContent: data } : { content }
-  }
-  const { code, error, output } = result
-  return {
-    isError: true,
-    content: [{ type: 'text', text: `${code}: ${error}${output && `\n${output}`}` }],
-    structuredContent: { ...data, code, error },
-    ...(isPrivate && { _meta: { [META]: { ...result, data } } }),
-  }
-}
-
-export function fromMcpResult({ content, structuredContent, isError, _meta }: CallToolResult) {
-  if (isError) return _meta?.[META] as ToolResult
-  const output = content[0]?.type === 'text' ? content[0].text : ''
-  return { success: true, output, data: structuredContent ?? {} } as ToolResult
-}
-
-/** A plugin's data may be anything. The call has happened, so its text must still arrive. */
-function toPlainJson(data: ToolResult['data']): ToolResult['data'] {
-  try {
-    return JSON.parse(JSON.stringify({ ...data }))
-  } catch {
-    return {}
-  }
-}
 
 /** The form has a field to fill in, so that a host that accepts forms unread gives no yes. */
 export const toForm = (question: string): ElicitRequestFormParams => ({

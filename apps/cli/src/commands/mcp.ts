@@ -1,12 +1,19 @@
 import { setFlagsFromString } from 'node:v8'
 import type { Claw } from '@claw/core'
-import { serveStdio } from '@claw/mcp'
-import type { Command } from 'commander'
+import { type ResultForm, serveStdio } from '@claw/mcp'
+import { type Command, Option } from 'commander'
 import { joinBench, openBench } from '../bench.js'
 import { joinAtFirstCall } from '../late-join.js'
 import { interrupt, untilInterrupted } from '../lifetime.js'
 import { note } from '../output.js'
 import type { GlobalFlags } from '../program.js'
+
+interface McpFlags {
+  printConfig?: string
+  results?: ResultForm
+}
+
+const RESULT_FORMS: ResultForm[] = ['text', 'data', 'both']
 
 const AT_A_TERMINAL =
   "This waits for an agent's host on stdin. To set one up, run `claw mcp --print-config HOST`."
@@ -16,11 +23,11 @@ async function open(flags: GlobalFlags): Promise<Claw> {
   return served ? claw : joinAtFirstCall(claw, () => joinBench(flags, { allowStale: true }))
 }
 
-async function serve(flags: GlobalFlags): Promise<void> {
+async function serve(flags: GlobalFlags, results?: ResultForm): Promise<void> {
   // A run of calls makes V8 grow its nursery to 32 MB, a waste on a small board.
   setFlagsFromString('--semi-space-growth-factor=1')
   const opening = open(flags)
-  const stdio = await serveStdio(opening)
+  const stdio = await serveStdio(opening, { results })
   if (process.stdin.isTTY) note(AT_A_TERMINAL)
   stdio.ended.then(interrupt)
   await untilInterrupted()
@@ -34,9 +41,15 @@ export function define(command: Command, flags: GlobalFlags): void {
       '--print-config <host>',
       'Print the set-up for claude-code, claude-desktop, cursor, vscode, codex, openclaw, zeroclaw or picoclaw',
     )
-    .action(async ({ printConfig: host }: { printConfig?: string }) =>
+    .addOption(
+      new Option(
+        '--results <form>',
+        'Send text only, text and data, or also the text inside the data. By default it depends on the host',
+      ).choices(RESULT_FORMS),
+    )
+    .action(async ({ printConfig: host, results }: McpFlags) =>
       host === undefined
-        ? serve(flags)
-        : (await import('../print-config.js')).printConfig(host, flags),
+        ? serve(flags, results)
+        : (await import('../print-config.js')).printConfig(host, flags, results),
     )
 }
