@@ -41,8 +41,9 @@ test.each([
   contents.set(IMAGE, 0x1f3 - 0x180)
   expect(await rig.sh('i2ctransfer -y 1 w2@0x50 1 0x80 r256')).toBe(words(contents))
 
-  await call('memory_read', { ...eeprom, offset: 0x180, len: 256, file: 'eeprom.bin' })
-  expect(await hexOfFile('eeprom.bin')).toBe(hex(contents))
+  const file = `eeprom-${isPi}.bin`
+  await call('memory_read', { ...eeprom, offset: 0x180, len: 256, file })
+  expect(await hexOfFile(file)).toBe(hex(contents))
 })
 
 test('an unaligned image goes into the flash, as raw transfers read it', async () => {

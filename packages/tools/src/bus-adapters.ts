@@ -33,7 +33,7 @@ export const i2cAdapter = defineAdapter({
       if (action === 'detect') return undefined
       const missing = (key: string) => refuse(`"${key}" is required for ${action}.`)
       const device = bus ?? missing('bus')
-      if (action === 'scan') return forward(device, i2cScan, {})
+      if (action === 'scan') return forward(device, i2cScan, { method: 'auto' })
       const target = { addr: address ?? missing('address'), register }
       return action === 'read'
         ? forward(device, i2cRead, { ...target, len: count })

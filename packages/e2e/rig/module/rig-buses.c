@@ -100,16 +100,15 @@ static struct i2c_adapter adapter = { .name = "QEMU chip models", .nr = 1, .algo
 /* A real EEPROM ignores its address while it stores a page. QEMU's model is always ready. */
 static int send_to_chips(struct i2c_adapter *adapter, struct i2c_msg *messages, int count)
 {
-	static int nacks_left;
+	static bool is_storing;
 
 	if (eeprom_write_cycle && messages->addr == EEPROM_ADDR) {
-		if (nacks_left) {
-			nacks_left--;
+		if (is_storing) {
+			is_storing = false;
 			return -ENXIO;
 		}
 		/* The first two bytes are the memory address. */
-		if (count == 1 && !(messages->flags & I2C_M_RD) && messages->len > 2)
-			nacks_left = 2;
+		is_storing = count == 1 && !(messages->flags & I2C_M_RD) && messages->len > 2;
 	}
 	return i2c_bit_algo.master_xfer(adapter, messages, count);
 }
