@@ -1,15 +1,24 @@
 import { type Command, CommanderError } from 'commander'
 import { exit, guardProcess } from './lifetime.js'
 import { failure, report } from './output.js'
-import { createProgram, type GlobalFlags, takeGlobalFlags, toUsageError } from './program.js'
+import { globalFlagsFor, toolsNamedBy } from './precedence.js'
+import {
+  createProgram,
+  type GlobalFlags,
+  LATER_FLAGS,
+  takeGlobalFlags,
+  toUsageError,
+} from './program.js'
 
 interface CommandModule {
   /** Gives the command its arguments, flags and action. The process ends when the action does. */
   define(command: Command, flags: GlobalFlags): void
 }
 
-/** claw's own commands. Any other first word names a tool. */
-const COMMANDS: [name: string, summary: string, load: () => Promise<CommandModule>][] = [
+type Entry = [name: string, summary: string, load: () => Promise<CommandModule>]
+
+/** The commands of 0.1.0, which no tool can replace. This list is closed. */
+const RESERVED_COMMANDS: Entry[] = [
   ['demo', 'Watch a bring-up of the simulated bench', () => import('./commands/demo.js')],
   ['init', 'Write a claw.toml for what is attached', () => import('./commands/init.js')],
   ['doctor', 'Say what is wrong, and how to mend it', () => import('./commands/doctor.js')],
@@ -25,26 +34,37 @@ const COMMANDS: [name: string, summary: string, load: () => Promise<CommandModul
   ['plugin', 'Start a board of your own', () => import('./commands/plugin.js')],
 ]
 
+/** New commands go here. A plugin's tool that is typed with the same words wins. */
+const LATER_COMMANDS: Entry[] = []
+
+const namesOf = (commands: Entry[]) => commands.map(([name]) => name)
+
+async function isToolLine(words: string[], flags: GlobalFlags): Promise<boolean> {
+  const [first = '-'] = words
+  if (first.startsWith('-') || namesOf(RESERVED_COMMANDS).includes(first)) return false
+  return !namesOf(LATER_COMMANDS).includes(first) || (await toolsNamedBy(words, flags)).length > 0
+}
+
 async function run(program: Command, argv: string[]): Promise<void> {
   const flags = program.opts<GlobalFlags>()
   const words = takeGlobalFlags(program, argv)
   const [first = '--help'] = words
-  for (const [name, summary, load] of COMMANDS) {
+  const isTool = await isToolLine(words, flags)
+  for (const [name, summary, load] of [...RESERVED_COMMANDS, ...LATER_COMMANDS]) {
     const command = program.command(name).description(summary)
-    if (name === first) (await load()).define(command, flags)
+    if (name === first && !isTool) (await load()).define(command, flags)
   }
-  if (first.startsWith('-') || COMMANDS.some(([name]) => name === first)) {
-    await program.parseAsync(words.length > 0 ? words : [first], { from: 'user' })
-  } else {
-    await (await import('./commands/tool.js')).runTool(program, words, flags)
-  }
+  if (isTool) await (await import('./commands/tool.js')).runTool(program, words, flags)
+  else await program.parseAsync(words.length > 0 ? words : [first], { from: 'user' })
 }
 
 async function main(): Promise<void> {
   guardProcess()
-  const program = createProgram()
+  const argv = process.argv.slice(2)
+  let program = createProgram()
   try {
-    await run(program, process.argv.slice(2))
+    program = createProgram(await globalFlagsFor(argv, LATER_FLAGS, namesOf(RESERVED_COMMANDS)))
+    await run(program, argv)
   } catch (error) {
     // Commander throws after --help and --version too.
     if (!(error instanceof CommanderError)) report(failure(error), program.opts())

@@ -11,6 +11,19 @@ export interface GlobalFlags {
   yes?: boolean
 }
 
+export type Flag = [syntax: string, summary: string]
+
+/** The global flags of 0.1.0. This list is closed. */
+const RESERVED_FLAGS: Flag[] = [
+  ['--sim', 'Use the simulated bench'],
+  ['--config <file>', 'Read this config in place of ./claw.toml'],
+  ['--json', 'Print the result as JSON'],
+  ['--yes', 'Confirm a write without being asked'],
+]
+
+/** New global flags go here. After the name of a tool, its argument of the same name wins. */
+export const LATER_FLAGS: Flag[] = []
+
 const guide = () => `
 ${paint('bold', 'Every tool is a command:')}
   claw device list
@@ -26,14 +39,12 @@ ${paint('bold', 'To start:')}
   claw i2c read --help    explains a command`
 
 /** The root command. It throws on bad usage, so that every failure is printed in one place. */
-export const createProgram = (): Command =>
-  new Command('claw')
+export function createProgram(laterFlags = LATER_FLAGS): Command {
+  const program = new Command('claw')
+  for (const flag of [...RESERVED_FLAGS, ...laterFlags]) program.option(...flag)
+  return program
     .description('Hands for AI agents on real hardware.')
     .usage('<command> [options]')
-    .option('--sim', 'Use the simulated bench')
-    .option('--config <file>', 'Read this config in place of ./claw.toml')
-    .option('--json', 'Print the result as JSON')
-    .option('--yes', 'Confirm a write without being asked')
     .version(manifest.version, '--version', 'Show the version')
     .helpOption('-h, --help', 'Show help')
     .helpCommand(false)
@@ -47,6 +58,7 @@ export const createProgram = (): Command =>
     .configureOutput({ outputError: () => {} })
     .addHelpText('after', guide)
     .exitOverride()
+}
 
 /** Sets the program's flags, and gives the other words in order. `help X` is `X --help`. */
 export function takeGlobalFlags(program: Command, argv: string[]): string[] {

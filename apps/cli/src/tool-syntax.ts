@@ -50,6 +50,10 @@ function spellingsOf({ name }: Parameter, all: Parameter[]): string[] {
   return [toKebab(name), name, ...free]
 }
 
+/** The flags that set a tool's arguments, without their dashes. */
+export const flagsOf = (tool: ToolInfo): string[] =>
+  parametersOf(tool).flatMap((parameter, _, all) => spellingsOf(parameter, all))
+
 function placeholderOf(parameter: Parameter): string {
   const { type = 'value', enum: choices } = parameter.schema
   if (isSwitch(parameter)) return '[true|false]'
