@@ -438,6 +438,9 @@ importers:
 
   boards/serial:
     dependencies:
+      '@claw/posix':
+        specifier: workspace:^
+        version: link:../../packages/posix
       '@serialport/bindings-cpp':
         specifier: ^13.0.0
         version: 13.0.0

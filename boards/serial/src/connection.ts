@@ -1,5 +1,5 @@
 import { ClawError } from '@claw/core'
-import type { LineState } from './native.js'
+import type { LineState } from './line.js'
 import type { Port, PortOptions } from './port.js'
 import { ReceiveBuffer } from './receive-buffer.js'
 

@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { arg, ClawError } from '@claw/core'
-import { loadBinding } from './native.js'
+import { loadBinding } from './binding.js'
 import { ifPresent, scanSysfs, withoutTerminals } from './sysfs.js'
 
 /** Every Mac has these, and nothing is wired to them. */
@@ -91,6 +91,11 @@ export async function findPort(address: PortAddress, root = '/'): Promise<PortIn
     )
   }
   if (match) return match
+
+  // Windows lists only the Ports device class, which leaves out modems and many virtual ports.
+  // Only opening such a port shows whether it is there.
+  const unlisted = process.platform === 'win32' && serial === undefined
+  if (unlisted && path && COM_PORT.test(path)) return { path }
 
   // A pty is in no list.
   const file = path && serial === undefined ? ifPresent(() => statSync(path)) : undefined

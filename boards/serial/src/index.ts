@@ -1,4 +1,5 @@
 import { ClawError, definePlugin } from '@claw/core'
+import { checkRuntime } from './binding.js'
 import { createSerialBoard } from './board.js'
 import { openLine } from './native.js'
 
@@ -20,6 +21,7 @@ export default definePlugin({
   boards: [createSerialBoard({ root: '/', openLine })],
   offers: ['serial'],
   async check() {
+    checkRuntime()
     if (PLATFORMS.includes(process.platform)) return
     throw new ClawError('unsupported', `it needs Linux, macOS or Windows, not ${process.platform}.`)
   },

@@ -1,7 +1,7 @@
 import { type DeviceContext, limits, type Peripheral } from '@claw/core'
 import { Connection } from './connection.js'
 import { findPort, type PortInfo, toPath } from './discovery.js'
-import type { OpenLine } from './native.js'
+import type { OpenLine } from './line.js'
 import { openPortOn } from './port.js'
 import type { Settings } from './settings.js'
 import { createSerialTransport } from './transport.js'

@@ -3,19 +3,20 @@ import { ClawError, printable } from '@claw/core'
 import { ifPresent, listProcesses, readFolder, readText } from './sysfs.js'
 
 // The binding's errors have no code, only the system's words: POSIX's first, then Windows'.
+// musl says "Not a tty" for ENOTTY, and Windows' code 3 is ERROR_PATH_NOT_FOUND.
 const BUSY = /Cannot lock port|resource busy|Access denied/i
 const FORBIDDEN = /Permission denied|not permitted/i
-const ABSENT = /No such (file|device)|not configured|File not found/i
-const NO_LINES = /(Inappropriate ioctl|Invalid argument|not supported).*cannot set/i
-const BAD_SETTING = /baud rate|SetCommState/i
+const ABSENT = /No such (file|device)|not configured|File not found|^Opening .*error code 3$/i
+const NO_LINES = /(Inappropriate ioctl|Not a tty|Invalid argument|not supported).*cannot set/i
+const BAD_SETTING =
+  /while setting custom baud rate|baud rate of .* not supported|IOSSIOSPEED|SetCommState/i
 
 function busy(path: string, pid?: string): ClawError {
   const name = pid && readText('/proc', pid, 'comm')
   const holder = name ? `${printable(name)} (pid ${pid})` : 'another program'
-  return new ClawError(
-    'busy',
-    `${path} is in use by ${holder}. Close that, or if it is claw, share the port through \`claw serve\`.`,
-  )
+  const share =
+    process.platform === 'win32' ? '' : ', or if it is claw, share the port through `claw serve`'
+  return new ClawError('busy', `${path} is in use by ${holder}. Close that${share}.`)
 }
 
 /**

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ClawError, LineSettings } from '@claw/core'
-import { type Line, type LineState, type OpenLine, openLine } from './native.js'
+import type { Line, LineState, OpenLine } from './line.js'
+import { openLine } from './native.js'
 import { disconnected, explain, refuseIfLocked, stalled } from './port-errors.js'
 
 const WRITE_TIMEOUT_MS = 1000
@@ -49,8 +50,11 @@ export interface Port {
   setLines(lines: { dtr?: boolean; rts?: boolean }): Promise<void>
   /** Inverts a line, or sends a break, and restores it even if cancelled. */
   pulse(line: 'dtr' | 'rts' | 'brk', durationMs: number, signal?: AbortSignal): Promise<void>
+  /** Waits up to 1 s for written bytes to leave. */
   close(): Promise<void>
 }
+
+const nothing = () => {}
 
 /** `state`, with those of its members that `changes` defines. */
 function merge(state: LineState, changes: Partial<LineState>): LineState {
@@ -88,12 +92,22 @@ export async function openPortOn(open: OpenLine, path: string, options: PortOpti
   let state = merge(DEFAULT_STATE, options)
   let closing: Promise<void> | undefined
   let line: Line | undefined
+  /** A brief write has returned, and may still be in the system's queue. */
+  let undrained = false
 
-  // Closing a port whose hardware has gone may fail, and frees it all the same.
-  const close = () => (closing ??= line?.close().catch(() => {}))
+  async function drainAndClose(line: Line) {
+    // macOS drops what is queued when a non-blocking descriptor closes.
+    if (undrained)
+      await within(line.drain(), WRITE_TIMEOUT_MS).catch(() => line.discard().catch(nothing))
+    // Closing a port whose hardware has gone may fail, and frees it all the same.
+    await line.close().catch(nothing)
+  }
+
+  const close = () => (closing ??= line && drainAndClose(line))
 
   function onHangUp() {
     if (closing || !line) return
+    undrained = false
     void close()
     options.onHangUp?.(disconnected(path))
   }
@@ -115,6 +129,7 @@ export async function openPortOn(open: OpenLine, path: string, options: PortOpti
     const wireMs = bytes.length * byteMs(state)
     const queued = line.write(bytes)
     const brief = wireMs < BRIEF_WRITE_MS && state.flowControl === 'none'
+    undrained = brief
     if (!queued && brief) return
     const sent = Promise.resolve(queued).then(() => (brief ? undefined : line.drain()))
     try {

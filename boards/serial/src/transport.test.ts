@@ -102,3 +102,17 @@ test('settings and levels outlive a release and a reconnection', async () => {
   const kept = expect.objectContaining({ baud: 9600, dtr: false })
   expect(seen.opens.slice(1)).toEqual([kept, kept])
 })
+
+test('a brief write has left before the port closes', async () => {
+  const { send, seen, peripheral } = await onFakeLine()
+  await send('serial.write', { bytes: Buffer.from('off\n') })
+  await peripheral.disconnect()
+  expect(seen.steps).toEqual(['drain', 'close'])
+})
+
+test('a port that never drains still closes', async () => {
+  const { send, seen, peripheral } = await onFakeLine({}, { drain: () => new Promise(() => {}) })
+  await send('serial.write', { bytes: Buffer.from('off\n') })
+  await peripheral.disconnect()
+  expect(seen.steps).toEqual(['discard', 'close'])
+})

@@ -24,6 +24,12 @@ function parsePort(text: string): number {
 }
 
 async function serve({ http: port, host, allowHost }: Options, flags: GlobalFlags): Promise<void> {
+  if (process.platform === 'win32') {
+    throw new ClawError(
+      'unsupported',
+      'claw serve needs Linux or macOS. On Windows, `claw mcp` keeps the devices open for one agent.',
+    )
+  }
   if (port === undefined && (host ?? allowHost) !== undefined) {
     throw new ClawError('invalid_argument', '--host and --allow-host need --http PORT.')
   }
