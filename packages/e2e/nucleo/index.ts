@@ -18,8 +18,8 @@ function parsePad(pad: string) {
   return { port, bit: Number(pad.slice(2)), model: `gpioPort${pad.charAt(1)}` }
 }
 
-/** The shipped image on an emulated STM32F401, behind a pty that stands for the ST-LINK's port. */
-export async function startNucleo() {
+/** An image on an emulated STM32F401, behind a pty that stands for the ST-LINK's port. */
+export async function startNucleo(image = IMAGE) {
   const { run, close } = startRenode()
   const usart = join(createFolder(), 'usart2')
   await run(
@@ -28,7 +28,7 @@ export async function startNucleo() {
     `machine LoadPlatformDescription @${join(import.meta.dirname, 'nucleo-f401re.repl')}`,
     `emulation CreateUartPtyTerminal "stLink" "${usart}"`,
     'connector Connect usart2 stLink',
-    `sysbus LoadBinary @${IMAGE} 0x08000000`,
+    `sysbus LoadBinary @${image} 0x08000000`,
   )
   const usb = createPty()
   let onBoot = () => {}
