@@ -12,10 +12,10 @@ import { busOf, declaredOn } from './declarations.js'
 
 /** `device` is among them so that it can be checked against the chip's bus and declaration. */
 export const targetFields = {
-  name: arg.string().describe('A chip in the config').optional(),
-  chip: arg.string().describe('Part number').optional(),
-  addr: arg.address().optional(),
-  device: arg.string().describe('Optional if only one device fits').optional(),
+  name: arg.string().describe('A chip in the config').optional().orEmpty(),
+  chip: arg.string().describe('Part number').optional().orEmpty(),
+  addr: arg.address().optional().orEmpty(),
+  device: arg.string().describe('Optional if only one device fits').optional().orEmpty(),
 }
 
 export interface TargetArgs {

@@ -43,6 +43,15 @@ export class Field<T> implements StandardSchema<T> {
     return new Field(this.json, (value) => this.parse(value ?? input), false)
   }
 
+  /**
+   * Reads `""` as an absent value, since some models and forms fill in every argument. Do not use
+   * it where a missing value would silently change what a write sends.
+   */
+  orEmpty(): Field<T> {
+    const parse = (value: unknown) => this.parse(value === '' ? undefined : value)
+    return new Field(this.json, parse, this.required)
+  }
+
   /** Checks or converts the parsed value further. */
   map<U>(convert: (value: T, refuse: (why: string) => never) => U): Field<U> {
     return new Field(this.json, (value) => convert(this.parse(value), refuse), this.required)

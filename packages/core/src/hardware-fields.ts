@@ -5,6 +5,8 @@ import { integer } from './plain-fields.js'
 import { formatHex, quote } from './text.js'
 
 const HEX = /^(?:0x([\da-f]+)|([\da-f]+)h|(\d*[a-f][\da-f]*))$/i
+/** It is also a valid run of hex digits. */
+const BINARY_BYTE = /^0b[01]{8}$/i
 const LONGEST_NUMERAL = 16
 
 /** A number as a datasheet would write it, and the hex digits that it was written with. */
@@ -13,6 +15,7 @@ function parseHexNumber(input: unknown): { value: number; digits: number } {
     return { value: input, digits: input.toString(16).length }
   }
   const text = typeof input === 'string' ? input.trim() : ''
+  if (input === '') refuse('it is empty. Give a number such as "0x48", or leave it out.')
   if (text.length > LONGEST_NUMERAL) refuse(`${quote(input)} is too long for a number.`)
   if (/^\d+$/.test(text)) {
     const [decimal, hex] = [Number(text), Number.parseInt(text, 16)]
@@ -66,6 +69,12 @@ function parseByte(input: unknown): number {
 function parseHexString(text: string): Uint8Array {
   const groups = text.split(/[\s,:]+/).filter(Boolean)
   const runs = groups.map((group) => {
+    if (BINARY_BYTE.test(group)) {
+      refuse(
+        `"${group}" is ambiguous. Write "${formatHex(Number(group))}" for that binary number, ` +
+          `or "${group.toUpperCase().replace(/..(?=.)/g, '$& ')}" for five hex bytes.`,
+      )
+    }
     const run = group.replace(/^0x/i, '')
     if (!/^[\da-f]+$/i.test(run)) refuse(`${quote(group)} is not hex. Write bytes as "DE AD".`)
     if (run.length % 2 === 1) {

@@ -1,5 +1,5 @@
 import { Field, type Parsed, refuse, within } from './field.js'
-import { nearest, quote } from './text.js'
+import { quote, suggest } from './text.js'
 
 interface Range {
   min?: number
@@ -63,9 +63,21 @@ export function choice<const T extends readonly string[] | readonly number[]>(
   })
 }
 
-/** A list. A lone value is a list of one. */
+/** Some hosts and models can only pass a list or a table as its JSON text. */
+function fromJsonText(value: unknown): unknown {
+  if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value
+  try {
+    return JSON.parse(value)
+  } catch {
+    // The parser's message quotes the text, which may be sensitive.
+    return refuse('it is text that is not valid JSON. Check its quotes and brackets.')
+  }
+}
+
+/** A list. A lone value is a list of one. Unless its items can be text, it may be JSON text. */
 export const list = <T>(item: Field<T>, { max }: { max?: number } = {}): Field<T[]> =>
-  new Field({ type: 'array', items: item.json }, (value) => {
+  new Field({ type: 'array', items: item.json }, (input) => {
+    const value = (item.json.type ?? 'string') === 'string' ? input : fromJsonText(input)
     if (!Array.isArray(value)) return [item.parse(value)]
     if (max !== undefined && value.length > max) {
       refuse(`${value.length} items are over the limit of ${max}.`)
@@ -73,7 +85,8 @@ export const list = <T>(item: Field<T>, { max }: { max?: number } = {}): Field<T
     return Array.from(value, (member, index) => within(index, () => item.parse(member)))
   })
 
-function toTable(value: unknown): Record<string, unknown> {
+function toTable(input: unknown): Record<string, unknown> {
+  const value = fromJsonText(input)
   if (typeof value !== 'object' || value === null || Array.isArray(value)) {
     refuse(`${quote(value)} is not a table of named values.`)
   }
@@ -97,7 +110,7 @@ type ParsedShape<S extends Shape> = {
   [K in keyof S as undefined extends Parsed<S[K]> ? never : K]: Parsed<S[K]>
 } & { [K in keyof S as undefined extends Parsed<S[K]> ? K : never]?: Parsed<S[K]> }
 
-/** A table with these keys. Null means absent, and any other key is refused with the nearest. */
+/** A table with these keys. Null means absent, and any other key is refused. */
 export function object<S extends Shape>(shape: S): Field<ParsedShape<S>> {
   const fields = Object.entries(shape)
   const required = fields.filter(([, field]) => field.required).map(([key]) => key)
@@ -110,8 +123,7 @@ export function object<S extends Shape>(shape: S): Field<ParsedShape<S>> {
     const input = toTable(value)
     for (const key in input) {
       if (Object.hasOwn(shape, key) || input[key] == null) continue
-      const guess = nearest(key, Object.keys(shape))
-      refuse(`unknown key ${quote(key)}. ${guess ? `Did you mean "${guess}"?` : 'It takes none.'}`)
+      refuse(`unknown key ${quote(key)}. ${suggest(key, Object.keys(shape))}`)
     }
     const output: Record<string, unknown> = {}
     for (const [key, field] of fields) {

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { formatBytes, printable } from './text.js'
+import { formatBytes, printable, suggest } from './text.js'
 
 test('up to 16 bytes are 0x pairs, and more are rows of plain pairs', () => {
   expect(formatBytes(Uint8Array.of(0xab, 0x0d))).toBe('0xAB 0x0D')
@@ -16,5 +16,24 @@ test('control characters are shown, and other text is left alone', () => {
     fc.property(fc.string({ unit: 'binary' }), (text) => {
       expect(printable(text).replace(/[\t\n]/g, '')).not.toMatch(/\p{Cc}/u)
     }),
+  )
+})
+
+test.each([
+  ['regster', 'register'],
+  ['reg', 'register'],
+  ['dtaa', 'data'],
+  ['timeoutMs', 'timeout_ms'],
+  ['timeout', 'timeout_ms'],
+  ['LEN', 'len'],
+  ['file'],
+  ['mask'],
+  ['erase'],
+  ['pin'],
+  [''],
+])('the unknown name "%s" suggests only a close one', (typed, meant) => {
+  const valid = ['data', 'len', 'name', 'size', 'register', 'register_bytes', 'timeout_ms']
+  expect(suggest(typed, valid)).toBe(
+    meant ? `Did you mean "${meant}"?` : `The valid names are ${valid.join(', ')}.`,
   )
 })

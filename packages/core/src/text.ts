@@ -44,6 +44,27 @@ export function nearest(
   return distance(wanted, best) <= maxEdits ? candidates[lowered.indexOf(best)] : undefined
 }
 
+const sortLetters = (name: string) => [...name].sort().join('')
+
+/** A typo, two swapped letters, or a shortened name such as `timeout` for `timeout_ms`. */
+function isClose(typed: string, name: string): boolean {
+  const edits = distance(typed, name)
+  if (edits <= Math.max(1, Math.floor(typed.length / 3))) return true
+  if (edits === 2 && sortLetters(typed) === sortLetters(name)) return true
+  return typed.length >= 3 && name.startsWith(typed)
+}
+
+/** The sentence that follows an unknown name: the one that was likely meant, or else all of them. */
+export function suggest(name: string, valid: readonly string[]): string {
+  if (valid.length === 0) return 'It takes none.'
+  const typed = name.slice(0, LONGEST_NAME).toLowerCase()
+  const guess = nearest(
+    typed,
+    valid.filter((each) => isClose(typed, each.toLowerCase())),
+  )
+  return guess ? `Did you mean "${guess}"?` : `The valid names are ${valid.join(', ')}.`
+}
+
 /** A user's value, short enough for a message. */
 export function quote(value: unknown): string {
   const text = typeof value === 'string' ? JSON.stringify(value.slice(0, 200)) : describe(value)

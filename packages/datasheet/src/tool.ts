@@ -17,7 +17,7 @@ const parameters = arg.object({
   name: words(255).describe('Part number, or a saved file'),
   url: words(8192).describe('download: the PDF'),
   query: words(255).describe('read: words to look for'),
-  pages: pageRanges.optional().describe('read: such as "3" or "10-12,40"'),
+  pages: pageRanges.optional().orEmpty().describe('read: such as "3" or "10-12,40"'),
   offset: arg.integer().optional().describe('read: characters to skip'),
 })
 

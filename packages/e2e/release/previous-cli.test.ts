@@ -21,8 +21,8 @@ const commandOf = (version) => join(repositories[version], 'apps/cli/bin/claw.js
 beforeAll(() =>
   createShell(repositories['0.1.0'], { SOURCE: root }).sh(`
     git -C "$SOURCE" archive ${COMMIT} | tar -x
-    npx -y pnpm@10.34.10 install --frozen-lockfile --ignore-scripts
-    node scripts/turbo.js build --filter @claw/cli`),
+    npm run -s setup -- --ignore-scripts
+    npm exec -- node scripts/turbo.js build --filter @claw/cli`),
 )
 
 // The second is an upgrade made while a server runs: it must still be possible to stop the bench.

@@ -1,4 +1,11 @@
-import { arg, type JsonSchema, nearest, type Schema, type StandardSchema } from '@claw/core'
+import {
+  arg,
+  type JsonSchema,
+  nearest,
+  type Schema,
+  type StandardSchema,
+  suggest,
+} from '@claw/core'
 
 type Table = Record<string, unknown>
 type Validation = Awaited<ReturnType<StandardSchema['~standard']['validate']>>
@@ -14,8 +21,18 @@ const FROM_TEXT: Record<string, StandardSchema> = {
   integer: arg.number({ min: Number.NEGATIVE_INFINITY }),
   number: arg.number({ min: Number.NEGATIVE_INFINITY }),
   boolean: arg.boolean(),
+  object: arg.record(),
+  array: arg.custom({}, (text, refuse) => {
+    try {
+      return JSON.parse(String(text))
+    } catch {
+      return refuse('it is text, where a list is needed. Give a list, or the JSON text of one.')
+    }
+  }),
 }
 const HEX_KEYS = ['addr', 'address', 'register']
+/** n8n adds this to the arguments of every call. */
+const HOST_KEY = 'toolCallId'
 const hexNumber = arg.hex({ max: 0xffff_ffff })
 
 const isStandard = (schema: Schema): schema is StandardSchema => '~standard' in schema
@@ -95,6 +112,7 @@ export class Validator<T = unknown> {
       const value = input[spelling]
       if (value == null || (others.includes(spelling) && !this.declares(spelling))) continue
       const key = this.#keys.get(spelling) ?? this.#admit(spelling, others)
+      if (key === undefined) continue
       if (Object.hasOwn(table, key)) {
         const given = Object.keys(input).filter((other) => this.#keys.get(other) === key)
         throw new Invalid('', `"${given.join('" and "')}" mean the same. Give only one.`)
@@ -105,17 +123,21 @@ export class Validator<T = unknown> {
     return unwrap(await this.#validate(table)) as T
   }
 
-  #admit(key: string, others: readonly string[]): string {
+  /** A key that the schema does not declare: kept, dropped (undefined) or refused. */
+  #admit(key: string, others: readonly string[]): string | undefined {
     const { properties, additionalProperties } = this.json
     if (key !== '__proto__' && (additionalProperties || !properties)) return key
-    const guess = nearest(key, [...this.#keys.keys(), ...others])
-    const hint = guess ? `Did you mean "${this.#keys.get(guess) ?? guess}"?` : 'It takes none.'
+    if (key === HOST_KEY) return undefined
+    // A slip in another spelling, such as "adress", still leads to its key.
+    const meant = this.#keys.get(nearest(key, [...this.#keys.keys()], 1) ?? key) ?? key
+    const hint = suggest(meant, [...new Set([...Object.keys(properties ?? {}), ...others])])
     throw new Invalid('', `unknown key ${JSON.stringify(key.slice(0, 64))}. ${hint}`)
   }
 
   async #read(key: string, text: string): Promise<unknown> {
     const type = this.json.properties?.[key]?.type ?? ''
-    const reader = FROM_TEXT[type] && HEX_KEYS.includes(key) ? hexNumber : FROM_TEXT[type]
+    const isHex = ['integer', 'number'].includes(type) && HEX_KEYS.includes(key)
+    const reader = isHex ? hexNumber : FROM_TEXT[type]
     return reader ? unwrap(await reader['~standard'].validate(text), [key]) : text
   }
 }

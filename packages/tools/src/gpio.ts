@@ -37,7 +37,11 @@ export const gpioRead = defineTool({
   description: "Read a pin's level. An output stays an output.",
   parameters: arg.object({
     pin: arg.pin(),
-    pull: arg.choice(['up', 'down', 'none']).describe('Set the pull resistor first').optional(),
+    pull: arg
+      .choice(['up', 'down', 'none'])
+      .describe('Set the pull resistor first')
+      .optional()
+      .orEmpty(),
   }),
   effect: 'read',
   needs: 'gpio',
@@ -98,7 +102,11 @@ export const gpioWait = defineTool({
   description: 'Wait for the next edge on an input pin. Other calls go on meanwhile.',
   parameters: arg.object({
     pin: arg.pin(),
-    edge: arg.choice(['rising', 'falling', 'both']).describe('Default both').default('both'),
+    edge: arg
+      .choice(['rising', 'falling', 'both'])
+      .describe('Default both')
+      .default('both')
+      .orEmpty(),
     timeout_ms: arg.milliseconds({ min: 1 }).describe('Default 1000').default(1000),
   }),
   effect: 'read',

@@ -70,7 +70,8 @@ export const i2cScan = defineTool({
     method: arg
       .choice(['auto', 'read'])
       .describe('read, if the adapter cannot probe with a write')
-      .default('auto'),
+      .default('auto')
+      .orEmpty(),
   }),
   effect: 'read',
   needs: 'i2c',

@@ -56,6 +56,8 @@ export const i2cRead = defineTool({
     addr: arg.address(),
     len: arg.integer({ min: 1, max: limits.transferBytes }).describe('Default 1').default(1),
     ...registerFields,
+    // Not for a write, whose first data byte the chip would then take as the register.
+    register: registerFields.register.orEmpty(),
   }),
   effect: (args, scope) =>
     registerBytes(args, scope).length > (scope.registerBytes(args.addr) ?? 1) ? 'write' : 'read',

@@ -37,7 +37,7 @@ export const i2cIdentify = defineTool({
   description:
     'Name the chips on an I2C bus, or the one at addr, from their ID registers. Lists ' +
     'candidates where there is no proof. Changes nothing.',
-  parameters: arg.object({ addr: arg.address().optional() }),
+  parameters: arg.object({ addr: arg.address().optional().orEmpty() }),
   effect: 'read',
   needs: 'i2c',
   touches: ({ addr }) => ({ addr: addr ?? [] }),

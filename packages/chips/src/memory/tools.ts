@@ -41,7 +41,14 @@ const readParameters = arg
   )
 
 const writeParameters = arg
-  .object({ ...fields, data: arg.bytes().optional() })
+  .object({
+    ...fields,
+    // An empty address must not fall back to the default, where another chip may be.
+    addr: arg.address().describe('Default "0x50"').optional(),
+    // A read still refuses an empty path, so that no backup is thought to be made when it is not.
+    file: fields.file.orEmpty(),
+    data: arg.bytes().optional().orEmpty(),
+  })
   .map((args, refuse) => {
     const { data, file, offset, len } = args
     if ((data === undefined) === (file === undefined)) refuse('give either data or file.')

@@ -7,6 +7,9 @@ const BUDGET = 64 * 1024
 const HIDDEN = '[sensitive]'
 const NEVER_SECRET = ['device', 'name', 'sensitive']
 
+/** A batch's steps, or a step's arguments, given as JSON text that marks something sensitive. */
+const SENSITIVE_JSON = /^\s*[[{].*sensitive\\*"\s*:(?!\s*(?:false|null))/s
+
 /** Anything but a clear no: a call that is about to be refused must not leak either. */
 const isSensitive = ({ sensitive }: { sensitive?: unknown }) =>
   sensitive != null && !/^(false|0)$/i.test(String(sensitive))
@@ -23,6 +26,10 @@ export class Loggable {
   }
 
   #convert(value: unknown, depth: number): unknown {
+    if (typeof value === 'string' && SENSITIVE_JSON.test(value)) {
+      this.hidSecret = true
+      return HIDDEN
+    }
     if (typeof value === 'string') {
       const room = Math.max(this.#budget, 0)
       this.#budget -= value.length

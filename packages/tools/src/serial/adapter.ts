@@ -23,7 +23,10 @@ export const serialAdapter = defineAdapter({
       ...framingFields,
       timeout_ms: arg.milliseconds().optional(),
       length: byteCount.optional(),
-      data: arg.custom({ type: 'array', items: { type: 'integer' } }, arg.bytes().parse).optional(),
+      data: arg
+        .custom({ type: 'array', items: { type: 'integer' } }, arg.bytes().parse)
+        .optional()
+        .orEmpty(),
       text: arg.string().optional(),
     })
     .map(({ action, port, length, data, text, ...shared }, refuse) => {

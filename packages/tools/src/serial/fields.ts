@@ -10,6 +10,23 @@ const pattern = arg.string().map((text, refuse) => {
   return size <= MATCH_BYTES ? text : refuse(`${size} bytes are over the limit of ${MATCH_BYTES}.`)
 })
 
+/** The strings in the JSON text of a list, which is how some models send one. */
+function listedIn(text: string): string[] {
+  try {
+    const list: unknown = JSON.parse(text)
+    return Array.isArray(list) && list.every((item) => item && typeof item === 'string') ? list : []
+  } catch {
+    return []
+  }
+}
+
+const patterns = arg.list(pattern, { max: MAX_PATTERNS })
+
+/** A device may print JSON, so the text of a list is also waited for as it stands. */
+const until = patterns.map((texts) =>
+  texts.flatMap((text) => [...patterns.parse(listedIn(text)), text]),
+)
+
 const cursor = arg.custom({ type: 'string' }, (value) =>
   /^\s*now\s*$/i.test(String(value)) ? Number.POSITIVE_INFINITY : arg.integer().parse(value),
 )
@@ -23,20 +40,20 @@ export const byteCount = arg.integer({ min: 1, max: limits.transferBytes })
 export const framingFields = {
   baud: terse(arg.integer({ min: 1, max: 12_000_000 })),
   data_bits: arg.choice([5, 6, 7, 8]).optional(),
-  parity: arg.choice(['none', 'even', 'odd']).optional(),
+  parity: arg.choice(['none', 'even', 'odd']).optional().orEmpty(),
   stop_bits: arg.choice([1, 2]).optional(),
 }
 
 /** What the three tools share: when a read stops, where it starts, and the line settings. */
 export const readFields = {
   len: byteCount.optional(),
-  until: arg.list(pattern, { max: MAX_PATTERNS }).optional(),
-  until_regex: pattern.optional(),
+  until: until.optional().orEmpty(),
+  until_regex: pattern.optional().orEmpty(),
   idle_ms: terse(arg.milliseconds({ min: 1 })),
   timeout_ms: terse(arg.milliseconds()),
-  cursor: cursor.optional(),
+  cursor: cursor.optional().orEmpty(),
   ...framingFields,
-  flow_control: arg.choice(['none', 'rtscts', 'xonxoff']).optional(),
+  flow_control: arg.choice(['none', 'rtscts', 'xonxoff']).optional().orEmpty(),
 }
 
 export type ReadArgs = Parsed<ReturnType<typeof arg.object<typeof readFields>>>

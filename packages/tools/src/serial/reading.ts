@@ -1,4 +1,5 @@
 import { ClawError, printable, type ToolContext, type ToolResult } from '@claw/core'
+import { AWAITED_BACKSLASHES, hasEscape } from './backslashes.js'
 import { Bookmark, type Span } from './bookmark.js'
 import { Capture } from './capture.js'
 import { hasPattern, type ReadArgs } from './fields.js'
@@ -17,6 +18,8 @@ export interface ReadOptions {
   replyFrom?: number
   /** The caller thinks in bytes, so it gets `hex` even for text. */
   asBytes?: boolean
+  /** The likely reason, if the reply does not come. */
+  suspicion?: string
   /** Runs at this interval until the read stops. */
   repeat?: { everyMs: number; run(): Promise<unknown> }
 }
@@ -160,18 +163,27 @@ class Reading {
     ]
     const gap = page.shown === '' || page.shown.endsWith('\n') ? '' : '\n'
     const output = `${page.shown}${gap}[${notes.filter(Boolean).join('; ')}]`
-    if (stop !== 'timeout' || !this.matcher) return { success: true, output, data }
-    return { success: false, output, error: this.#explainTimeout(), code: 'timeout', data }
+    if (stop === 'timeout' && this.matcher) {
+      return { success: false, output, error: this.#explainTimeout(), code: 'timeout', data }
+    }
+    const { suspicion } = this.options
+    const unanswered = suspicion && size === 0 && stop === 'timeout'
+    return { success: true, output: unanswered ? `${output}\n${suspicion}` : output, data }
   }
 
   #explainTimeout(): string {
     const { until = [], until_regex: regex } = this.args
     const wanted = [...until, ...(regex ? [regex] : [])].map(quote).join(' or ')
-    const mend =
-      this.#capture.size === 0
-        ? 'Nothing arrived: check the wiring, the baud rate and the newline.'
-        : 'Look at what did arrive, or wait longer with timeout_ms.'
-    return `${wanted} did not arrive within ${this.#timeoutMs} ms. ${mend}`
+    return `${wanted} did not arrive within ${this.#timeoutMs} ms. ${this.#advise()}`
+  }
+
+  #advise(): string {
+    if (this.options.suspicion) return this.options.suspicion
+    if (this.#capture.size === 0) {
+      return 'Nothing arrived: check the wiring, the baud rate and the newline.'
+    }
+    if (this.args.until?.some(hasEscape)) return AWAITED_BACKSLASHES
+    return 'Look at what did arrive, or wait longer with timeout_ms.'
   }
 }
 

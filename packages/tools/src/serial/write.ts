@@ -9,6 +9,7 @@ import {
   type ToolResult,
   type ToolScope,
 } from '@claw/core'
+import { endsInEscape, hasEscape, SENT_BACKSLASHES } from './backslashes.js'
 import {
   applyLineSettings,
   checkingRegex,
@@ -43,7 +44,7 @@ function toBytes({ text, data, newline = 'none' }: WriteArgs): Uint8Array {
 /** Refuses a write that cannot be sent as asked, and says what will be sent. */
 function describeWrite(args: WriteArgs, scope: ToolScope): string {
   const { text, data, newline = 'none', pace_ms: paceMs = 0, repeat_ms: repeatMs } = args
-  if (text !== undefined && data) refuse('Give text or data, not both.')
+  if (text && data) refuse('Give text or data, not both.')
   const bytes = toBytes(args)
   const { maxBytes } = scope.capability('serial')
   if (bytes.length === 0) refuse('There is nothing to send. Give text or data.')
@@ -70,6 +71,8 @@ export async function write(
 ): Promise<ToolResult> {
   const bytes = toBytes(args)
   const { pace_ms: paceMs, timeout_ms: timeoutMs, repeat_ms: everyMs, sensitive } = args
+  // No remark may tell anything of a secret.
+  const text = sensitive ? undefined : args.text
   let written = 0
   async function send() {
     const params = { bytes, paceMs, timeoutMs, sensitive }
@@ -81,11 +84,14 @@ export async function write(
   await applyLineSettings(args, context)
   const replyFrom = await send()
   if (!waits) {
-    const output = `Wrote ${written} ${written === 1 ? 'byte' : 'bytes'}`
+    const wrote = `Wrote ${written} ${written === 1 ? 'byte' : 'bytes'}`
+    const output = endsInEscape(text) ? `${wrote}\n${SENT_BACKSLASHES}` : wrote
     return { success: true, output, data: { written, cursor: replyFrom } }
   }
   const repeat = everyMs ? { everyMs, run: send } : undefined
-  const reply = await read(args, context, { replyFrom, asBytes: Boolean(args.data), repeat })
+  const suspicion = hasEscape(text) ? SENT_BACKSLASHES : undefined
+  const asBytes = Boolean(args.data)
+  const reply = await read(args, context, { replyFrom, asBytes, repeat, suspicion })
   reply.data.written = written
   return reply
 }
@@ -98,8 +104,8 @@ export const serialWrite = defineTool({
   parameters: checkingRegex(
     arg.object({
       text: arg.string().optional(),
-      data: arg.bytes().optional(),
-      newline: arg.choice(['none', 'lf', 'cr', 'crlf']).optional(),
+      data: arg.bytes().optional().orEmpty(),
+      newline: arg.choice(['none', 'lf', 'cr', 'crlf']).optional().orEmpty(),
       pace_ms: terse(arg.milliseconds()),
       repeat_ms: terse(arg.milliseconds({ min: 1 })),
       sensitive: arg.boolean().optional(),
