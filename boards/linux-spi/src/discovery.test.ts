@@ -14,3 +14,14 @@ test('nodes are found in order of bus, then chip select', () => {
 test('a machine with no node says how to turn SPI on', () => {
   expect(() => discoverNodes(createFolder({ 'dev/null': '' }))).toThrow(/raspi-config/)
 })
+
+test("a Pi 5's boot flash is not discovered", () => {
+  const pi5 = {
+    'proc/device-tree/compatible': 'raspberrypi,5-model-b\0brcm,bcm2712\0',
+    'dev/spidev10.0': '',
+  }
+  expect(() => discoverNodes(createFolder(pi5))).toThrow(/boot flash.*do_spi 0/)
+  expect(discoverNodes(createFolder({ ...pi5, 'dev/spidev0.0': '' }))).toMatchObject([
+    { name: 'spi0.0' },
+  ])
+})

@@ -29,15 +29,24 @@ export function bufferBytes(root: string): number {
   return existsSync(file) ? Number(readFileSync(file, 'utf8')) : DEFAULT_BUFFER_BYTES
 }
 
+/** A Pi 5 keeps its bootloader in a flash on bus 10, which is on even when the header's SPI is off. */
+function isBootFlash(root: string, { bus }: Settings): boolean {
+  const file = join(root, 'proc/device-tree/compatible')
+  return bus === 10 && existsSync(file) && readFileSync(file, 'utf8').includes('brcm,bcm2712')
+}
+
+/** A Pi's boot flash becomes a device only if the config names it. */
 export function discoverNodes(root: string): Found<Settings>[] {
-  const nodes = readdirSync(join(root, 'dev'))
+  const all = readdirSync(join(root, 'dev'))
     .flatMap((entry) => {
       const match = /^spidev(\d+)\.(\d+)$/.exec(entry)
       return match ? { bus: Number(match[1]), chip_select: Number(match[2]) } : []
     })
     .sort((a, b) => a.bus - b.bus || a.chip_select - b.chip_select)
+  const nodes = all.filter((node) => !isBootFlash(root, node))
   if (nodes.length === 0) {
-    throw new ClawError('no_device', `there is no /dev/spidev*. ${ENABLE_SPI}`)
+    const except = all.length > 0 ? " except the Pi's own boot flash" : ''
+    throw new ClawError('no_device', `there is no /dev/spidev*${except}. ${ENABLE_SPI}`)
   }
   return nodes.map((node) => ({ id: nodeId(node), name: `spi${nodeId(node)}`, settings: node }))
 }

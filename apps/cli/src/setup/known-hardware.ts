@@ -9,6 +9,8 @@ export interface Kind {
   builtOn?: string[]
   /** Its nodes in /dev. `udev` matches the same in a rule. */
   nodes?: { pattern: RegExp; udev: string }
+  /** Whether a node serves the computer's own parts. The plugin's discovery leaves those out too. */
+  isInternal?(machine: Machine, node: string): boolean
   /** Its USB ids, as `vendor:product`. */
   usb?: string[]
   /** It is reached through /dev/bus/usb, and not through a serial port. */
@@ -20,6 +22,8 @@ export interface Kind {
 }
 
 const LINE_PROTOCOL = ['@claw/line-protocol', '@claw/serial']
+
+const PI_HDMI_ADAPTER = /i2c@7e805000|^fef0[49]500\.i2c|^107d5082[08]0\.i2c/
 
 const SERIAL_PORT: Kind = {
   name: 'serial port',
@@ -33,11 +37,17 @@ export const KINDS: Kind[] = [
     name: 'I2C bus',
     plugin: '@claw/linux-i2c',
     nodes: { pattern: /^i2c-\d+$/, udev: 'SUBSYSTEM=="i2c-dev"' },
+    isInternal: (machine, node) =>
+      PI_HDMI_ADAPTER.test(read(machine, 'sys/class/i2c-dev', node, 'name')),
   },
   {
     name: 'SPI device',
     plugin: '@claw/linux-spi',
     nodes: { pattern: /^spidev\d+\.\d+$/, udev: 'SUBSYSTEM=="spidev"' },
+    // A Pi 5's boot flash.
+    isInternal: (machine, node) =>
+      node.startsWith('spidev10.') &&
+      read(machine, 'proc/device-tree/compatible').includes('brcm,bcm2712'),
   },
   {
     name: 'GPIO chip',
@@ -94,7 +104,7 @@ function findNodes(machine: Machine, kind: Kind): Attached[] {
   const { nodes } = kind
   if (!nodes || (kind.piOnly && !isRaspberryPi(machine))) return []
   return list(machine, 'dev')
-    .filter((name) => nodes.pattern.test(name))
+    .filter((name) => nodes.pattern.test(name) && !kind.isInternal?.(machine, name))
     .map((name) => ({ kind, node: { path: `/dev/${name}`, udev: nodes.udev } }))
 }
 

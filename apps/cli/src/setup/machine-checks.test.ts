@@ -19,6 +19,28 @@ describe('the checks of a machine', () => {
     ])
   })
 
+  it("do not count a Pi 5's boot flash and HDMI buses as hardware to set up", () => {
+    const files = {
+      ...PI,
+      'proc/device-tree/compatible': 'raspberrypi,5-model-b\0brcm,bcm2712\0',
+      'dev/spidev10.0': '',
+      'dev/i2c-13': '',
+      'sys/class/i2c-dev/i2c-13/name': '107d508200.i2c\n',
+    }
+    const machine = createMachine(files, { closed: ['spidev10.0', 'i2c-13'] })
+    expect(check(machine, '@claw/linux-spi')).toMatchObject([
+      { status: 'hint', mend: 'sudo raspi-config nonint do_i2c 0' },
+      { status: 'problem', mend: 'sudo raspi-config nonint do_spi 0' },
+    ])
+    expect(
+      check(
+        createMachine({ ...files, 'dev/i2c-1': '', 'dev/spidev1.0': '' }),
+        '@claw/linux-spi',
+        '@claw/linux-i2c',
+      ),
+    ).toEqual([])
+  })
+
   it('say to load i2c-dev where the kernel has a bus with no node', () => {
     const machine = createMachine({ 'sys/bus/i2c/devices/i2c-0/name': 'SMBus' })
     expect(check(machine, '@claw/linux-i2c')).toMatchObject([{ mend: 'sudo modprobe i2c-dev' }])

@@ -17,16 +17,16 @@ const SPI = '@claw/linux-spi'
 /** A fault of the machine, and the plugin that it stands in the way of. */
 type Fault = Omit<Finding, 'status'> & { plugin: string }
 
-function checkBuses(machine: Machine): Fault[] {
+function checkBuses(machine: Machine, attached: Attached[]): Fault[] {
   const nodes = list(machine, 'dev')
   const isOff = (plugin: string, subject: string, mend: string): Fault[] => [
     { plugin, subject, code: 'no_device', message: 'It is not enabled.', mend },
   ]
   if (isRaspberryPi(machine)) {
-    // A Pi has other buses, for its displays. Number 1 and number 0 are the header's.
+    // Number 1 is the header's I2C bus. A camera or a display turns on others.
     return [
       ...(nodes.includes('i2c-1') ? [] : isOff(I2C, 'I2C', 'sudo raspi-config nonint do_i2c 0')),
-      ...(nodes.includes('spidev0.0')
+      ...(attached.some(({ kind }) => kind.plugin === SPI)
         ? []
         : isOff(SPI, 'SPI', 'sudo raspi-config nonint do_spi 0')),
     ]
@@ -91,7 +91,7 @@ export function checkMachine(
   const others = ports.filter((port) => !known.some(({ node }) => node?.path === port))
   const attached = [...known, ...others.map(toSerialPort)]
   const faults = [
-    ...checkBuses(machine),
+    ...checkBuses(machine, known),
     ...attached.flatMap((hardware) => checkAccess(machine, hardware)),
     ...(served ? [] : checkHolders(machine, attached)),
   ]
