@@ -5,7 +5,7 @@ import sys
 from array import array
 from time import sleep_us, ticks_add, ticks_diff, ticks_ms
 
-from machine import ADC, PWM, Pin, SoftI2C, SoftSPI
+from machine import ADC, PWM, Pin, SoftI2C, SoftSPI, mem32
 
 MAX_BYTES = 4096
 MAX_LINE = 2 * MAX_BYTES + 128
@@ -27,6 +27,12 @@ PULLS = {"UP": Pin.PULL_UP, "DOWN": Pin.PULL_DOWN, "NONE": None}
 # GP23 and GP24 run the power supply. On a Pico W, GP25 is the radio's too.
 HAS_RADIO = " W " in sys.implementation._machine
 PINS = {n: Pin(n, Pin.IN, None) for n in range(29) if n not in (23, 24, 25 if HAS_RADIO else 24)}
+# Erratum RP2350-E9: an input that has been high leaks more current than its pull-down can take,
+# and stays high. The leak stops while the pad's input is disabled.
+HAS_E9 = "RP2350" in sys.implementation._machine
+PADS_BANK0_GPIO0 = 0x40038004
+PADS_IE = 0x40
+PULL_DOWN_US = 100
 
 outputs = set()
 pulls = {}  # Pin.init() clears the pull unless it is given again.
@@ -113,9 +119,7 @@ def gpio_pull(pin: str, pull: str) -> None:
     PINS[n].init(pull=pulls[n])
 
 
-def gpio_edges(pin: str) -> str:
-    n = pin_number(pin)
-
+def count_edges(n: int) -> None:
     # A hard interrupt, which must not allocate.
     def count(source: Pin) -> None:
         flags = source.irq().flags()
@@ -127,9 +131,33 @@ def gpio_edges(pin: str) -> str:
         if not edges_left[n]:
             source.irq(None)
 
+    PINS[n].irq(count, Pin.IRQ_RISING | Pin.IRQ_FALLING, hard=True)
+
+
+def read_level(n: int) -> int:
+    level = PINS[n].value()
+    if not (level and HAS_E9 and pulls.get(n) == Pin.PULL_DOWN and n not in outputs):
+        return level
+    # A disabled input reads 0, which must not count as an edge.
+    PINS[n].irq(None)
+    pad = PADS_BANK0_GPIO0 + 4 * n
+    mem32[pad] &= ~PADS_IE
+    sleep_us(PULL_DOWN_US)
+    mem32[pad] |= PADS_IE
+    if n in watches and edges_left[n]:
+        count_edges(n)
+    level = PINS[n].value()
+    if n in watches and not level:
+        falls[n] = (falls[n] + 1) & 0xFFFF
+    return level
+
+
+def gpio_edges(pin: str) -> str:
+    n = pin_number(pin)
+    read_level(n)  # Frees a pin that E9 holds high, before its edges are reported.
     if n not in watches or not edges_left[n]:
         edges_left[n] = EDGE_BUDGET
-        PINS[n].irq(count, Pin.IRQ_RISING | Pin.IRQ_FALLING, hard=True)
+        count_edges(n)
     watches[n] = ticks_add(ticks_ms(), EDGE_WATCH_MS)
     return "EDGES %d %d %d" % (rises[n], falls[n], PINS[n].value())
 
@@ -276,7 +304,7 @@ REQUESTS = {
     "ECHO": (1, 1, lambda token: "ECHO %d" % number(token)),
     "STATUS": (0, 0, status),
     "GPIO_WRITE": (2, 2, lambda pin, level: drive(pin_number(pin), number(level, 0, 1))),
-    "GPIO_READ": (1, 1, lambda pin: "VALUE %d" % PINS[pin_number(pin)].value()),
+    "GPIO_READ": (1, 1, lambda pin: "VALUE %d" % read_level(pin_number(pin))),
     "GPIO_PULL": (2, 2, gpio_pull),
     "GPIO_RELEASE": (1, 1, lambda pin: release(pin_number(pin))),
     "GPIO_EDGES": (1, 1, gpio_edges),

@@ -20,8 +20,8 @@ firmwareConformance({
   reset: () => pico.reset(),
 })
 
-async function openTerminal() {
-  const board = startPico()
+async function openTerminal(wiring = {}) {
+  const board = startPico(wiring)
   let heard = ''
   const port = await openPort(board.port, { onData: (chunk) => (heard += chunk) })
   onTestFinished(() => port.close().then(board.close))
@@ -49,4 +49,31 @@ test('Ctrl-C applies the safe levels before it leaves for the REPL', async () =>
   expect(chip.readPin(15)).toBe(1)
   await type('\x03', />>> /)
   expect(chip.readPin(15)).toBe(0)
+})
+
+test('on a Pico 2, a button with a pull-down reads 0 once it is released, despite RP2350-E9', async () => {
+  const { chip, type } = await openTerminal({ board: 'pico-2' })
+  chip.drive(2, 1)
+  await type('GPIO_PULL 2 DOWN\nGPIO_READ 2\n', /OK\s+VALUE 1/)
+  chip.drive(2, undefined)
+  expect(chip.readPin(2)).toBe(1)
+  expect(await type('GPIO_READ 2\n', /VALUE \d/)).toContain('VALUE 0')
+})
+
+test("on a Pico 2, that button's press and release are one edge each", async () => {
+  const { chip, type } = await openTerminal({ board: 'pico-2' })
+  const edges = async () => (await type('GPIO_EDGES 2\n', /EDGES .*\n/)).trim()
+  await type('GPIO_PULL 2 DOWN\n', /OK\r?\n/)
+  expect(await edges()).toBe('EDGES 0 0 0')
+  for (const press of [1, 2]) {
+    chip.drive(2, 1)
+    expect([await edges(), await edges()]).toEqual(Array(2).fill(`EDGES ${press} ${press - 1} 1`))
+    chip.drive(2, undefined)
+    expect([await edges(), await edges()]).toEqual(Array(2).fill(`EDGES ${press} ${press} 0`))
+  }
+})
+
+test("a Pico W refuses GP25, which is its radio's", async () => {
+  const { type } = await openTerminal({ board: 'pico-w' })
+  expect(await type('GPIO_WRITE 25 1\n', /(OK|ERR.*)\r?\n/)).toContain('ERR pin GP25')
 })

@@ -3,12 +3,23 @@ import type { I2cPart, SpiPart } from '@claw/sim'
 
 const [IRQ_FALLING, IRQ_RISING] = [4, 8]
 const SYSTEM_HZ = 125_000_000
+const RP2350_PADS_BANK0_GPIO0 = 0x40038004
+const [PADS_IE, PADS_OTHER_BITS] = [0x40, 0x16]
+
+/** What MicroPython calls each board, in `sys.implementation._machine`. */
+const BOARDS = {
+  pico: 'Raspberry Pi Pico with RP2040',
+  'pico-w': 'Raspberry Pi Pico W with RP2040',
+  'pico-2': 'Raspberry Pi Pico2 with RP2350',
+}
 
 type Mode = 'in' | 'out' | 'open-drain' | 'adc' | 'pwm'
 type Pull = 'up' | 'down' | null
 
 /** What is wired to the board. The parts are the simulator's, or any with their methods. */
 export interface Wiring {
+  /** By default a Pico. A Pico 2's inputs have erratum RP2350-E9. */
+  board?: keyof typeof BOARDS
   /** Chips by address. */
   i2c?: Record<number, I2cPart>
   spi?: SpiPart
@@ -38,6 +49,9 @@ export class Rp2040 {
   readonly watched = new Set<number>()
   readonly #outside = new Map<number, Level>()
   readonly #duties = new Map<number, number>()
+  /** Pins that E9 holds high, and pins whose input is disabled. */
+  readonly #leaking = new Set<number>()
+  readonly #disabled = new Set<number>()
   #wired = false
   #addressed = false
   #part?: I2cPart
@@ -47,14 +61,24 @@ export class Rp2040 {
   reset(): void {
     this.pads = resetPads()
     this.watched.clear()
+    this.#disabled.clear()
     this.interrupts.length = 0
   }
 
   /** Holds a pin at a level from outside, or lets it go. */
   drive(pin: number, level: Level | undefined): void {
+    this.#change(pin, () => {
+      const leaks = this.wiring.board === 'pico-2' && level === undefined && this.readPin(pin) === 1
+      if (leaks) this.#leaking.add(pin)
+      else this.#leaking.delete(pin)
+      if (level === undefined) this.#outside.delete(pin)
+      else this.#outside.set(pin, level)
+    })
+  }
+
+  #change(pin: number, act: () => void): void {
     const before = this.readPin(pin)
-    if (level === undefined) this.#outside.delete(pin)
-    else this.#outside.set(pin, level)
+    act()
     if (!this.watched.has(pin) || this.readPin(pin) === before) return
     this.interrupts.push([pin, before ? IRQ_FALLING : IRQ_RISING])
   }
@@ -66,12 +90,37 @@ export class Rp2040 {
 
   // The rest answers machine.py, as ports/rp2 and extmod of MicroPython do.
 
+  describe(): string {
+    return BOARDS[this.wiring.board ?? 'pico']
+  }
+
+  readRegister(address: number): number {
+    return PADS_OTHER_BITS | (this.#disabled.has(this.#padAt(address)) ? 0 : PADS_IE)
+  }
+
+  writeRegister(address: number, value: number): void {
+    const pin = this.#padAt(address)
+    if ((value & ~PADS_IE) !== PADS_OTHER_BITS) throw new Error('only IE is modelled')
+    this.#change(pin, () => {
+      if (value & PADS_IE) return void this.#disabled.delete(pin)
+      this.#disabled.add(pin)
+      if (this.pads[pin].pull === 'down') this.#leaking.delete(pin)
+    })
+  }
+
+  #padAt(address: number): number {
+    const pin = (address - RP2350_PADS_BANK0_GPIO0) / 4
+    if (this.wiring.board !== 'pico-2' || !this.pads[pin]) throw new Error('no such register')
+    return pin
+  }
+
   readPin(pin: number): Level {
+    if (this.#disabled.has(pin)) return 0
     const { mode, pull, latch } = this.pads[pin]
     if (mode === 'pwm') return this.duty(pin) > 0.5 ? 1 : 0
     if (mode === 'out') return latch
     if (mode === 'adc' || (mode === 'open-drain' && latch === 0)) return 0
-    return this.#outside.get(pin) ?? (pull === 'up' ? 1 : 0)
+    return this.#outside.get(pin) ?? (pull === 'up' || this.#leaking.has(pin) ? 1 : 0)
   }
 
   /** The pull is set even if none is given. */

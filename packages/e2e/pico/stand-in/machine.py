@@ -20,6 +20,17 @@ def call(name: str, *args):
     return reply.get("value")
 
 
+class _Mem32:
+    def __getitem__(self, address: int) -> int:
+        return call("readRegister", address)
+
+    def __setitem__(self, address: int, value: int) -> None:
+        call("writeRegister", address, value)
+
+
+mem32 = _Mem32()
+
+
 class _Irq:
     def __init__(self, pin) -> None:
         self.pin, self.handler, self.trigger, self.last = pin, None, 0, 0
@@ -59,7 +70,7 @@ class Pin:
         if handler:
             call("watchPin", self.number)
         if handler is not False:
-            self._irq.handler, self._irq.trigger = handler, trigger
+            self._irq.handler, self._irq.trigger, self._irq.last = handler, trigger, 0
         return self._irq
 
 
