@@ -40,10 +40,14 @@ test.each([
   await call('memory_write', { ...eeprom, offset: 0x1f3, file: 'image.bin', confirm: true })
   contents.set(IMAGE, 0x1f3 - 0x180)
   expect(await rig.sh('i2ctransfer -y 1 w2@0x50 1 0x80 r256')).toBe(words(contents))
+})
 
-  const file = `eeprom-${isPi}.bin`
-  await call('memory_read', { ...eeprom, offset: 0x180, len: 256, file })
-  expect(await hexOfFile(file)).toBe(hex(contents))
+test("on a Raspberry Pi's bus, a dump of the EEPROM holds what i2ctransfer reads", async () => {
+  await rig.setI2c('like_pi', true)
+  const range = { offset: 0x180, len: 256 }
+  await call('memory_read', { chip: '24c32', device: 'i2c1', ...range, file: 'eeprom.bin' })
+  const expected = await rig.sh('i2ctransfer -y 1 w2@0x50 1 0x80 r256')
+  expect(await hexOfFile('eeprom.bin')).toBe(expected.replace(/0x| /g, ''))
 })
 
 test('an unaligned image goes into the flash, as raw transfers read it', async () => {
