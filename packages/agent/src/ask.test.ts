@@ -2,8 +2,12 @@ import { expect, test, vi } from 'vitest'
 import { createBench } from '../test/bench.js'
 
 const SCAN = { calls: [['i2c_scan']] }
-const refusal = (status, message) => ({
-  raw: { status, body: JSON.stringify({ error: { message } }) },
+const FULL = "The conversation no longer fits the model's context"
+const refusal = (status, message, more = {}) => ({
+  raw: { status, body: JSON.stringify({ error: { message, ...more } }) },
+})
+const geminiRefusal = (message) => ({
+  raw: { status: 400, body: JSON.stringify([{ error: { code: 400, message } }]) },
 })
 
 test('the model gets the tools less confirm, and their output, and its answer is the result', async () => {
@@ -32,6 +36,20 @@ test('the model gets the tools less confirm, and their output, and its answer is
   )
   for (const tool of tools)
     expect(tool.function.parameters.properties).not.toHaveProperty('confirm')
+})
+
+test("Gemini's thought signature is sent back with its call", async () => {
+  const call = {
+    id: 'call_1',
+    type: 'function',
+    function: { name: 'i2c_scan', arguments: '{}' },
+    extra_content: { google: { thought_signature: 'c2lnbmF0dXJl' } },
+  }
+  const choice = { message: { role: 'assistant', tool_calls: [call] }, finish_reason: 'tool_calls' }
+  const body = JSON.stringify({ choices: [choice] })
+  const bench = await createBench([{ raw: { status: 200, body } }, { text: 'Four chips.' }])
+  expect((await bench.ask()).success).toBe(true)
+  expect(bench.endpoint.requests[1].messages.at(-2).tool_calls).toEqual([call])
 })
 
 test('a model that never answers is stopped at the bound, and its calls are kept', async () => {
@@ -64,7 +82,18 @@ test.each([
   [refusal(401, 'Bad key secret'), 'permission', 'answered 401: Bad key [key]. Check the API key.'],
   [refusal(404, 'No such model'), 'invalid_argument', "No such model. Check the model's name"],
   [refusal(429, 'Slow down'), 'busy', 'Slow down. Try again later.'],
-  [refusal(500, 'Broken'), 'protocol', 'answered 500: Broken.'],
+  [refusal(500, 'Broken'), 'protocol', 'answered 500: Broken. The server failed'],
+  [refusal(503, 'Overloaded'), 'busy', 'Overloaded. The server is overloaded or still starting'],
+  [refusal(402, 'Insufficient Balance'), 'permission', 'out of credit'],
+  [refusal(429, 'Over quota', { code: 'insufficient_quota' }), 'permission', 'out of credit'],
+  [refusal(400, 'Your credit balance is too low'), 'permission', 'out of credit'],
+  [refusal(400, "This model's maximum context length is 8192 tokens"), 'protocol', FULL],
+  [refusal(400, 'the request exceeds the available context size'), 'protocol', FULL],
+  [refusal(400, 'prompt is too long: 213462 tokens > 200000 maximum'), 'protocol', FULL],
+  [refusal(413, 'Request too large'), 'protocol', FULL],
+  [geminiRefusal('The input token count (9) exceeds the maximum (8)'), 'protocol', `(8). ${FULL}`],
+  [geminiRefusal('API key not valid'), 'permission', 'not valid. Check the API key.'],
+  [refusal(400, 'gemma does not support tools'), 'protocol', 'can call tools'],
   [{ raw: { status: 200, body: '<html>' } }, 'protocol', 'no chat completion'],
   [{ text: 'It is', finishReason: 'length' }, 'protocol', 'broke off (length)'],
   [{ ...SCAN, finishReason: 'length' }, 'protocol', 'broke off (length)'],

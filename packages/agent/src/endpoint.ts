@@ -1,6 +1,7 @@
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
-import { ClawError, type ErrorCode } from '@claw/core'
+import { ClawError } from '@claw/core'
 import { APICallError, RetryError, type wrapLanguageModel } from 'ai'
+import { diagnose, readReason } from './refusals.js'
 
 /** A server of OpenAI's chat completions. */
 export interface Endpoint {
@@ -15,18 +16,6 @@ export interface Endpoint {
 
 const DEFAULT_TIMEOUT_MS = 300_000
 const LONGEST_REASON = 500
-
-type Diagnosis = [code: ErrorCode, mend: string]
-
-const WRONG_KEY: Diagnosis = ['permission', 'Check the API key.']
-const BY_STATUS: Record<number, Diagnosis> = {
-  200: ['protocol', 'That is no chat completion: check the base URL.'],
-  401: WRONG_KEY,
-  403: WRONG_KEY,
-  404: ['invalid_argument', "Check the model's name, and the base URL, which mostly ends in /v1."],
-  429: ['busy', 'Try again later.'],
-}
-const OTHER_STATUS: Diagnosis = ['protocol', 'Check that this model can call tools.']
 
 function refuse(message: string): never {
   throw new ClawError('invalid_argument', message)
@@ -64,7 +53,8 @@ export function createModel({
     refuse('the API key holds a space or a stray character. Copy it again.')
 
   const provider = createOpenAICompatible({
-    name: 'claw',
+    // The SDK stores Gemini's thought signature under this name, and sends it back only from `google`.
+    name: 'google',
     baseURL,
     apiKey,
     queryParams: Object.fromEntries(url.searchParams),
@@ -82,15 +72,17 @@ export function createModel({
       const mend = 'Allow it longer, or use a quicker model.'
       return new ClawError('timeout', `${baseURL} gave no reply in ${timeoutMs} ms. ${mend}`)
     }
-    const told = apiKey ? String(message).replaceAll(apiKey, '[key]') : String(message)
-    const reason = told.slice(0, LONGEST_REASON).replace(/\.?$/, '.')
-    const status = APICallError.isInstance(error) ? error.statusCode : undefined
+    const failed = APICallError.isInstance(error) ? error : undefined
+    const told = readReason(failed?.responseBody) ?? String(message)
+    const hidden = apiKey ? told.replaceAll(apiKey, '[key]') : told
+    const reason = hidden.slice(0, LONGEST_REASON).replace(/\.?$/, '.')
+    const status = failed?.statusCode
     if (status === undefined) {
       const mend = 'Check the base URL, and that its server runs.'
       return new ClawError('disconnected', `${baseURL} gave no completion: ${reason} ${mend}`)
     }
-    const [code, mend] = BY_STATUS[status] ?? OTHER_STATUS
-    return new ClawError(code, `${baseURL} answered ${status}: ${reason} ${mend}`)
+    const [code, advice] = diagnose(status, failed?.responseBody)
+    return new ClawError(code, `${baseURL} answered ${status}: ${reason} ${advice}`)
   }
 
   return { model: provider(endpoint.model.trim()), explain }
