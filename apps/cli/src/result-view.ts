@@ -1,4 +1,4 @@
-import { formatBytes, limits, printable, type ToolResult } from '@claw/core'
+import { formatBytes, formatMemory, limits, printable, type ToolResult } from '@claw/core'
 import { paint } from './output.js'
 
 const ROW = 16
@@ -48,5 +48,9 @@ export function formatResult({ output, data, success }: ToolResult): string {
   }
   if (typeof pairs !== 'string' || pairs.length <= ROW * 2) return text
   const bytes = Buffer.from(pairs, 'hex')
-  return text.replace(formatBytes(bytes), () => formatDump(bytes, Number(offset) || 0))
+  const start = Number(offset) || 0
+  const rows = formatMemory(bytes, start)
+  return text.replace(text.includes(rows) ? rows : formatBytes(bytes), () =>
+    formatDump(bytes, start),
+  )
 }

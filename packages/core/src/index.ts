@@ -26,7 +26,7 @@ export {
 } from './plugin.js'
 export type { JsonSchema, Schema, StandardSchema } from './schema.js'
 export type { StandardTools } from './standard-tools.js'
-export { formatBytes, formatHex, nearest, printable, suggest, toHex } from './text.js'
+export { formatBytes, formatHex, formatMemory, nearest, printable, suggest, toHex } from './text.js'
 export {
   type Bench,
   type DeviceInfo,

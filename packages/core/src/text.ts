@@ -24,6 +24,13 @@ export function formatBytes(bytes: Uint8Array): string {
     )
 }
 
+/** A memory's bytes as `output` has them: where there are rows, each starts with its offset. */
+export function formatMemory(bytes: Uint8Array, offset: number): string {
+  const rows = formatBytes(bytes).split('\n')
+  if (rows.length === 1) return rows.join('')
+  return rows.map((row, index) => `${formatHex(offset + index * ROW_BYTES, 4)}: ${row}`).join('\n')
+}
+
 /** Text from a device or a user, with every control character but tab and newline escaped. */
 export const printable = (text: string): string =>
   text.replaceAll('\r\n', '\n').replace(/[^\P{Cc}\t\n]|\p{Bidi_Control}/gu, (control) => {

@@ -14,6 +14,19 @@ import {
 
 const DUMP = { ...FLASH, file: 'dump.bin' }
 
+test('each row of the output starts with its offset, and the longest read fits whole', async () => {
+  const contents = noise(MIB)
+  const { read } = await startMemories({ spi: flashWith(contents) })
+  const { output } = await read({ ...FLASH, offset: 0xfe008, len: 4096 })
+  const rows = output
+    .split('\n')
+    .slice(1)
+    .map((row) => row.split(': '))
+  expect([rows[0][0], rows[1][0], rows.at(-1)[0]]).toEqual(['0xFE008', '0xFE018', '0xFEFF8'])
+  const shown = Buffer.from(rows.map(([, pairs]) => pairs.replaceAll(' ', '')).join(''), 'hex')
+  expectBytes(shown, contents.subarray(0xfe008, 0xff008))
+})
+
 test('a dump is the whole chip, read twice in nearly the fewest transfers', async () => {
   const contents = noise(MIB)
   const { read, cwd, sent } = await startMemories({ spi: flashWith(contents) })

@@ -3,8 +3,8 @@ import { crc32 } from 'node:zlib'
 import {
   type ChipLink,
   ClawError,
-  formatBytes,
   formatHex,
+  formatMemory,
   type ToolContext,
   type ToolResult,
   toHex,
@@ -108,7 +108,7 @@ export function readMemory(args: ReadArgs, context: ToolContext, target: MemoryT
     await memory.finish?.()
     const sha256 = createHash('sha256').update(bytes).digest('hex')
     return succeed(
-      [`${describe(memory, range)}:`, formatBytes(bytes)],
+      [`${describe(memory, range)}:`, formatMemory(bytes, range.offset)],
       { hex: toHex(bytes), ...range, size: memory.sizeBytes, sha256 },
       memory.warnings?.(),
     )
