@@ -33,5 +33,5 @@ export async function printConfig(
   }
   if (!configFile && !flags.sim && switches.length === 0) note(NO_BENCH)
   note(host.use)
-  reportView(host.write(launch), { ...launch }, flags)
+  reportView(host.write(launch, process.platform), { ...launch }, flags)
 }

@@ -27,7 +27,37 @@ describe('claw mcp --print-config', () => {
     ['cursor', JSON.parse, (claw) => ({ mcpServers: { claw } })],
     ['VS Code', JSON.parse, (claw) => ({ servers: { claw: { type: 'stdio', ...claw } } })],
     ['openclaw', JSON.parse, (claw) => ({ mcp: { servers: { claw } } })],
-    ['codex', parseToml, (claw) => ({ mcp_servers: { claw: { ...claw, tool_timeout_sec: 600 } } })],
+    [
+      'codex',
+      parseToml,
+      (claw) => ({
+        mcp_servers: {
+          claw: {
+            ...claw,
+            required: true,
+            startup_timeout_sec: 120,
+            tool_timeout_sec: 600,
+            tools: expect.objectContaining({
+              datasheet: { approval_mode: 'approve', output_token_limit: 10_000 },
+            }),
+          },
+        },
+      }),
+    ],
+    [
+      'gemini',
+      JSON.parse,
+      (claw) => ({ mcpServers: { claw }, tools: { allowed: ['mcp_claw_device_stop'] } }),
+    ],
+    [
+      'opencode',
+      JSON.parse,
+      ({ command, args, env }) => ({
+        mcp: {
+          claw: { type: 'local', command: [command, ...args], environment: env, timeout: 600_000 },
+        },
+      }),
+    ],
     [
       'picoclaw',
       JSON.parse,
@@ -69,6 +99,17 @@ describe('claw mcp --print-config', () => {
     await client.connect(new StdioClientTransport({ ...claw, env, cwd: createFolder() }))
     onTestFinished(() => client.close())
     expect((await client.callTool({ name: 'i2c_scan' })).content[0].text).toContain('0x48')
+  })
+
+  it('carries --results over, which then decides what a client is sent', async () => {
+    const printed = await runClaw(['mcp', '--print-config', 'cursor', '--sim', '--results', 'data'])
+    const { claw } = JSON.parse(printed.stdout).mcpServers
+    const client = new Client({ name: 'claude-code', version: '1' })
+    await client.connect(new StdioClientTransport(claw))
+    onTestFinished(() => client.close())
+    const { structuredContent } = await client.callTool({ name: 'i2c_scan' })
+    expect(structuredContent.addresses).toContain(0x48)
+    expect(structuredContent).not.toHaveProperty('output')
   })
 
   it('names the nearest host to one that it does not know', async () => {

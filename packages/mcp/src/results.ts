@@ -13,7 +13,8 @@ const FORM_OF_HOST = new Map<string, ResultForm>([
   // These drop the text if there is structured content.
   ['claude-code', 'text'],
   ['codex-mcp-client', 'text'],
-  // This shows the model both, which would say everything twice.
+  // These show the model both, which would say everything twice. Gemini CLI does so for a failure.
+  ['gemini-cli-mcp-client', 'text'],
   ['openclaw-bundle-mcp', 'text'],
 ])
 

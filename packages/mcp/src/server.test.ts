@@ -89,7 +89,12 @@ describe.each([
 
   test('gets only the text if it is a host that would drop or repeat it', async () => {
     const { claw } = await bootSim()
-    for (const name of ['claude-code', 'codex-mcp-client', 'openclaw-bundle-mcp']) {
+    for (const name of [
+      'claude-code',
+      'codex-mcp-client',
+      'gemini-cli-mcp-client',
+      'openclaw-bundle-mcp',
+    ]) {
       const client = await connect(claw, { name })
       const scan = await client.callTool({ name: 'i2c_scan' })
       const failed = await client.callTool({ name: 'i2c_read', arguments: { addr: 0x21 } })

@@ -39,7 +39,7 @@ export function define(command: Command, flags: GlobalFlags): void {
   command
     .option(
       '--print-config <host>',
-      'Print the set-up for claude-code, claude-desktop, cursor, vscode, codex, openclaw, zeroclaw or picoclaw',
+      'Print the set-up for claude-code, claude-desktop, cursor, vscode, codex, gemini-cli, opencode, openclaw, zeroclaw or picoclaw',
     )
     .addOption(
       new Option(
