@@ -4,12 +4,18 @@ type Diagnosis = [code: ErrorCode, advice: string]
 
 const WRONG_KEY: Diagnosis = ['permission', 'Check the API key.']
 const NO_CREDIT: Diagnosis = ['permission', 'The account is out of credit. Check its billing.']
-const OVERLOADED: Diagnosis = ['busy', 'The server is overloaded or still starting. Try again later.']
+const OVERLOADED: Diagnosis = [
+  'busy',
+  'The server is overloaded or still starting. Try again later.',
+]
 const FULL_CONTEXT: Diagnosis = [
   'protocol',
   "The conversation no longer fits the model's context. Ask for less, or use a larger context.",
 ]
-const SERVER_FAULT: Diagnosis = ['protocol', 'The server failed. Try again later, or check its log.']
+const SERVER_FAULT: Diagnosis = [
+  'protocol',
+  'The server failed. Try again later, or check its log.',
+]
 const BAD_REQUEST: Diagnosis = ['protocol', 'Check that this model can call tools.']
 
 /** Providers report these under statuses that mean other things too, most often 400. */
