@@ -86,6 +86,7 @@ describe('the command line of 0.1.0', () => {
     ['serial write AT --newline cr --until OK --until ERROR --yes', 0, { data: { matched: 'OK' } }],
     ['gpio write 13 high --for-ms 1 --yes', 0, { data: { value: 1 } }],
     ['adc read A0 --watch --every-ms 1 --readings 1', 0, { data: { volts: 1.65 } }],
+    ['i2c scan sim0', 0, { data: { addresses: [0x48, 0x50, 0x68, 0x76] } }],
     ['i2c read 0x20', 1, { code: 'no_ack' }],
     ['i2c read 48', 2, { code: 'invalid_argument' }],
     ['gpio write 13 high --hold', 3, { code: 'confirmation_required' }],

@@ -67,6 +67,8 @@ export const i2cScan = defineTool({
   name: 'i2c_scan',
   description: 'Find the addresses that answer on an I2C bus. Changes nothing.',
   parameters: arg.object({
+    // First, so that the command line takes it as a word: `claw i2c scan i2c1`.
+    device: arg.string().describe('Optional if only one device fits').optional(),
     method: arg
       .choice(['auto', 'read'])
       .describe('read, if the adapter cannot probe with a write')
