@@ -116,3 +116,24 @@ test('claw serve says that it needs Linux or macOS', async () => {
   expect(output).toContain('claw serve needs Linux or macOS')
   expect(status).not.toBe(0)
 })
+
+test('cmd.exe reads the command for Claude Code word for word, and expands nothing in it', async () => {
+  const name = "Jo's R&D (%OS%)"
+  const cwd = join(createFolder({ [`${name}/claw.toml`]: '' }), name)
+  const printed = JSON.parse(
+    (await windows.claw('mcp --print-config claude-code --json', cwd)).output.match(/^\{.*/ms)[0],
+  )
+  // Node stands in for claude.exe, and prints the words that it was given.
+  const script = `const words = ${JSON.stringify(printed.output)}.replace('claude', \`"\${process.execPath}" echo.js\`)
+require('child_process').execSync(words, { stdio: 'inherit' })`
+  const folder = createFolder({
+    'run.js': script,
+    'echo.js': 'console.log(JSON.stringify(process.argv.slice(2)))',
+  })
+  const { command, args, env } = printed.data
+  expect(args).toContain(toWindows(join(cwd, 'claw.toml')))
+  expect(JSON.parse((await windows.node(['run.js'], folder)).output)).toEqual([
+    ...['mcp', 'add', 'claw', '-e', `CLAW_HOME=${env.CLAW_HOME}`, '--'],
+    ...[command, ...args],
+  ])
+})
