@@ -1,4 +1,4 @@
-import type { Send } from './tool.js'
+import type { Send } from './commands.js'
 
 export type RegisterBytes = 0 | 1 | 2
 

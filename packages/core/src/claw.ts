@@ -1,6 +1,9 @@
+import type { Caller } from './caller.js'
+import type { BenchEvent, EventFilter } from './events.js'
+import type { ToolResult } from './result.js'
 import type { JsonSchema } from './schema.js'
 import type { StandardTools } from './standard-tools.js'
-import type { ToolHints, ToolResult } from './tool.js'
+import type { Files, ToolHints } from './tool.js'
 
 export interface ToolInfo {
   name: string
@@ -36,6 +39,16 @@ export interface CallOptions {
    * they start there, and `policy.files` does not bind them. Never set it for a model.
    */
   typedIn?: string
+  caller?: Caller
+  /** The token from `device_lock`. */
+  lock?: string
+  /** Replaces this machine's files, for a caller whose paths are on another. */
+  files?: Files
+  /**
+   * For polling. A read then makes no events and takes no notices, and is logged only if it fails,
+   * at most once a minute. Never set it for a model.
+   */
+  quiet?: boolean
 }
 
 type Member<Name, Key extends 'args' | 'data', Otherwise> = Name extends keyof StandardTools
@@ -54,5 +67,7 @@ export interface Claw {
     args?: Member<Name, 'args', object>,
     options?: CallOptions,
   ): Promise<ToolResult<Member<Name, 'data', Record<string, unknown>>>>
+  /** What happens on the bench, in order. What is `sensitive` is left out. */
+  events?(filter?: EventFilter): AsyncIterable<BenchEvent>
   close(): Promise<void>
 }

@@ -118,7 +118,10 @@ export type StandardCommand = {
   [Name in keyof Commands]: { name: Name; params: Commands[Name]['params'] }
 }[keyof Commands]
 
-/** A plugin's own, such as `aardvark/configure`. It is a write, under the device's strictest rule. */
+/**
+ * A plugin's own, such as `aardvark/configure`. Unless a capability defines it, it is a write to the
+ * whole device.
+ */
 export interface OwnCommand {
   name: `${string}/${string}`
   params: Record<string, unknown>
@@ -129,3 +132,15 @@ export type Command = StandardCommand | OwnCommand
 export type ResponseTo<C extends Command> = C['name'] extends keyof Commands
   ? Commands[C['name']]['response']
   : Record<string, unknown>
+
+/** A Command of any capability, a plugin's too. */
+export interface AnyCommand {
+  readonly name: string
+  readonly params: object
+}
+
+/**
+ * Sends a Command through policy and audit. It stops when the call is cancelled, unless it is
+ * given a `signal` of its own: a cancelled call has about a second to leave its chip in order.
+ */
+export type Send = <C extends Command>(command: C, signal?: AbortSignal) => Promise<ResponseTo<C>>

@@ -1,8 +1,20 @@
 export * as arg from './arg.js'
+export type { Caller } from './caller.js'
 export type { Capabilities, Capability, Pin, PinCapability } from './capabilities.js'
+export type {
+  CapabilityDefinition,
+  CommandDefinition,
+  DeviceView,
+  Hold,
+  Inspection,
+  Reach,
+  RuleKey,
+  Target,
+} from './capability-definition.js'
 export type { Chip, ChipLink, DeclaredChip, RegisterBytes } from './chip.js'
 export type { CallOptions, Claw, PluginReport, ToolInfo } from './claw.js'
 export type {
+  AnyCommand,
   Command,
   Commands,
   I2cOperation,
@@ -10,9 +22,21 @@ export type {
   LineSettings,
   PinState,
   ResponseTo,
+  Send,
 } from './commands.js'
+export type { DeviceInfo, ResolvedPin } from './device-info.js'
 export { ClawError, type ErrorCode } from './errors.js'
+export type { BenchEvent, EventFilter } from './events.js'
 export type { Field, Parsed } from './field.js'
+export type {
+  CallOrigin,
+  Grant,
+  GrantOptions,
+  PlannedCall,
+  PlannedStep,
+  ToolCall,
+} from './grant.js'
+export type { DeviceUse, Host, Question } from './host.js'
 export { limits } from './limits.js'
 export type { Peripheral } from './peripheral.js'
 export {
@@ -24,21 +48,18 @@ export {
   type Plugin,
   type PluginContext,
 } from './plugin.js'
+export type { ToolResult } from './result.js'
 export type { JsonSchema, Schema, StandardSchema } from './schema.js'
 export type { StandardTools } from './standard-tools.js'
 export { formatBytes, formatHex, formatMemory, nearest, printable, suggest, toHex } from './text.js'
 export {
   type Bench,
-  type DeviceInfo,
   defineTool,
   type Files,
   type Footprint,
-  type ResolvedPin,
-  type Send,
   type Tool,
   type ToolContext,
   type ToolHints,
-  type ToolResult,
   type ToolScope,
 } from './tool.js'
 export { type CommandHandlers, createTransport, type Transport } from './transport.js'

@@ -13,6 +13,8 @@ export interface Peripheral {
   /** Known before `connect`. A handshake may refine them. */
   readonly capabilities?: Capabilities
   readonly transport?: Transport
+  /** A long-lived process connects it at once, and not at its first call. */
+  readonly opensAtStart?: boolean
   /** Looks for the hardware without opening it, and rejects with the reason if it is not usable. */
   locate?(): Promise<void>
   /** Runs before the first call that uses the device. If it rejects, it holds nothing. */

@@ -1,6 +1,8 @@
 import type { Capability } from './capabilities.js'
+import type { CapabilityDefinition } from './capability-definition.js'
 import type { Chip } from './chip.js'
 import type { PinState } from './commands.js'
+import type { Host } from './host.js'
 import type { Peripheral } from './peripheral.js'
 import type { Schema } from './schema.js'
 import type { Tool } from './tool.js'
@@ -11,13 +13,21 @@ export interface PluginContext<Options = unknown> {
   readonly env: Readonly<Record<string, string | undefined>>
   /** claw's own folder, `~/.claw`. */
   readonly home: string
+  /** The config's folder, where the relative paths in settings start. */
+  readonly configFolder?: string
 }
 
 export interface DeviceContext<Options = unknown> extends PluginContext<Options> {
   /** The `safe` levels of the config, for firmware that can apply them by itself. */
   safeLevels(): PinState[]
+  /** The canonical names of the pins that the config names. */
+  namedPins?(): string[]
   /** Adds a sentence to this device's next result, such as a dead-man switch that tripped. */
   notify(message: string): void
+  /** False in a one-shot command. */
+  readonly longLived?: boolean
+  /** Returns the absolute path of a file that a setting names, and keeps tools from writing it. */
+  protectFile?(path: string): string
 }
 
 /** Hardware that discovery saw. */
@@ -40,6 +50,8 @@ export interface Board<Settings = unknown, Options = unknown> {
   readonly settings?: Schema<Settings>
   /** It gives way when another board claims the same hardware, as plain serial does. */
   readonly generic?: boolean
+  /** It gives way if another plugin has a board of its type. */
+  readonly yields?: boolean
   /** Where several of its devices fit a call, and nothing else does, number 0 is the default. */
   readonly defaultsToFirst?: boolean
   /**
@@ -60,14 +72,20 @@ export interface Plugin<Options = unknown> {
   readonly options?: Schema<Options>
   readonly boards?: readonly Board<unknown, Options>[]
   readonly chips?: readonly Chip[]
+  readonly capabilities?: readonly CapabilityDefinition[]
   /** Listed always, or once a device has what the tool `needs`. */
   readonly tools?: readonly Tool<unknown, Options>[]
   /** Lists these capabilities' tools even before a device appears. */
   readonly offers?: readonly Capability[]
-  /** Plugins whose tools its devices hand out. Those tools get their own plugin's options. */
+  /** Plugins whose capabilities it brings, and whose tools, with their options, its devices hand out. */
   readonly uses?: readonly Plugin[]
   /** Runs once, at load. Rejecting marks the plugin skipped: a wrong platform, a missing addon. */
   check?(context: PluginContext<Options>): Promise<void>
+  /**
+   * Runs once, when the devices are known, and should open none. It may return the function that
+   * ends its work when the bench closes. Rejecting fails the plugin.
+   */
+  start?(host: Host<Options>): Promise<undefined | (() => unknown)> | Promise<void>
 }
 
 /** Only adds types. */

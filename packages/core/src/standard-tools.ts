@@ -1,6 +1,7 @@
 import type { Capability } from './capabilities.js'
 import type { Level, LineSettings } from './commands.js'
-import type { DeviceInfo, ToolResult } from './tool.js'
+import type { DeviceInfo } from './device-info.js'
+import type { ToolResult } from './result.js'
 
 type Numeric = number | string
 type Bytes = string | Uint8Array | readonly Numeric[]

@@ -1,35 +1,11 @@
 import type { Capabilities, Capability, PinCapability } from './capabilities.js'
+import type { Target } from './capability-definition.js'
 import type { Chip, DeclaredChip, RegisterBytes } from './chip.js'
-import type { Command, Level, ResponseTo } from './commands.js'
-import type { ErrorCode } from './errors.js'
+import type { Send } from './commands.js'
+import type { DeviceInfo, ResolvedPin } from './device-info.js'
+import type { CallOrigin, Grant, GrantOptions, ToolCall } from './grant.js'
+import type { ToolResult } from './result.js'
 import type { Schema } from './schema.js'
-
-type Data = Record<string, unknown>
-
-/** What every call gives, through every front end. `output` holds the whole answer, briefly. */
-export type ToolResult<D = Data> =
-  | { success: true; output: string; data: D }
-  | { success: false; output: string; error: string; code: ErrorCode; data: Partial<D> & Data }
-
-export interface DeviceInfo {
-  readonly name: string
-  readonly boardType: string
-  /** `ready` is present but not yet opened. */
-  readonly state: 'ready' | 'connected' | 'offline'
-  readonly capabilities: Capabilities
-  readonly details: Readonly<Data>
-}
-
-/** A pin with what the config says of it. */
-export interface ResolvedPin {
-  /** Canonical, as Commands carry it. */
-  readonly name: string
-  /** Its name in the config, if it has one. */
-  readonly label?: string
-  readonly activeLow: boolean
-  readonly safe?: Level
-  readonly maxOnMs?: number
-}
 
 /** What a tool can know of the bench without I/O. */
 export interface Bench {
@@ -50,12 +26,6 @@ export interface ToolScope extends Bench {
   /** The register width that the config declares for the chip at this address. */
   registerBytes(addr: number): RegisterBytes | undefined
 }
-
-/**
- * Sends a Command through policy and audit. It stops when the call is cancelled, unless it is
- * given a `signal` of its own: a cancelled call has about a second to leave its chip in order.
- */
-export type Send = <C extends Command>(command: C, signal?: AbortSignal) => Promise<ResponseTo<C>>
 
 /** Users' files, within the folders that policy allows. */
 export interface Files {
@@ -83,12 +53,19 @@ export interface ToolContext<Options = unknown> extends ToolScope {
   readonly home: string
   /** Kept between calls for each client and device, such as the place in a serial buffer. */
   readonly memory: Map<string, unknown>
+  /** Also marks a point where an interlock may read the same chip, until the next Command. */
   progress(done: number, total?: number): void
   /**
    * If the config declares this chip here, or it passes its ID check now, gives a `send` for its
    * driver's fixed reading sequence: Commands to the chip, and to its switch, count as reads.
    */
   vouchFor(chip: Chip, addr?: number): Promise<Send | undefined>
+  readonly origin?: CallOrigin
+  /**
+   * Checks these calls now, with this call's `confirm`, and asks a person where policy says so.
+   * Rejects as the calls would fail. They can then run after this call has ended.
+   */
+  grant?(calls: readonly ToolCall[], options?: GrantOptions): Promise<Grant>
 }
 
 /** What a call will reach. It lets policy decide, and ask, before any I/O. */
@@ -104,6 +81,17 @@ export interface Footprint {
   summary?: string
   /** The tool that this call stands for, so that a rule on that tool holds here too. */
   actsAs?: string
+  /**
+   * What it reaches under any rule key, in place of `addr` and `pins`. A key that is left out, such
+   * as an address's `register`, is checked when the Commands are sent.
+   */
+  targets?: readonly Target[]
+  /** `{ volts: 12 }`, whose size a rule's `max_volts` limits. */
+  amounts?: Readonly<Record<string, number>>
+  /** The files that it will read. A person's yes then covers only their present contents. */
+  files?: readonly string[]
+  /** It only turns an output off, so a refusal points to `device_stop`. */
+  makesSafe?: boolean
 }
 
 /** What an agent's host is told about a tool, to decide whether to ask. Policy ignores it. */
@@ -137,11 +125,20 @@ export interface Tool<Args = unknown, Options = unknown> {
   readonly passive?: boolean
   /** It runs with the device disconnected, as flashing must. The next call connects again. */
   readonly disconnects?: boolean
+  /** It can take long, so it accepts `background: true`. The default is `disconnects`. */
+  readonly background?: boolean
+  /** It gives way if another plugin has a tool of its name. */
+  readonly yields?: boolean
   /**
    * Runs before any I/O, and in a batch before the first step, so it is also the place to refuse
    * what a schema cannot. Without it, or if it gives nothing, a call reaches the whole device.
    */
   touches?(args: Args, scope: ToolScope): Footprint | undefined
+  /**
+   * Says what a write would change, when `confirm` is missing. It can only read, and if it fails
+   * the refusal comes without it.
+   */
+  preview?(args: Args, context: ToolContext<Options>): Promise<string | undefined>
   /** Gives the result, or throws an error with a `code`. */
   execute(args: Args, context: ToolContext<Options>): Promise<ToolResult>
 }

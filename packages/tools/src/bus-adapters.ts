@@ -1,8 +1,8 @@
 import { arg, limits } from '@claw/core'
 import { defineAdapter, forward } from './adapter.js'
-import { i2cRead, i2cWrite } from './i2c.js'
-import { i2cScan } from './i2c-scan.js'
-import { spiBytes, spiClockFields, spiTransfer } from './spi.js'
+import { i2cScan } from './i2c/scan.js'
+import { i2cRead, i2cWrite } from './i2c/tools.js'
+import { spiBytes, spiClockFields, spiTransfer } from './spi/tools.js'
 
 const I2C_MAX_BYTES = 256
 

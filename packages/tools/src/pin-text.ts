@@ -8,3 +8,5 @@ export const pinTitle = ({ name, label }: ResolvedPin) => `Pin ${name}${label ? 
 /** `low`, or `low (on)` where the two senses differ. */
 export const levelText = ({ activeLow }: ResolvedPin, level: Level) =>
   levelName(level) + (activeLow ? ` (${level ? 'off' : 'on'})` : '')
+
+export const rounded = (value: number) => Number(value.toPrecision(5))

@@ -28,7 +28,7 @@ export const serialControl = defineTool({
   effect: 'write',
   needs: 'serial',
   touches(args) {
-    if (!args.release || !wantsReply(args)) return undefined
+    if (!args.release || !wantsReply(args)) return {}
     throw new ClawError(
       'invalid_argument',
       'A released port receives nothing. Read in a later call.',

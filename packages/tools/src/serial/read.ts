@@ -11,7 +11,7 @@ export const serialRead = defineTool({
   effect: 'read',
   needs: 'serial',
   passive: true,
-  touches: (args) => (lineSettings(args) ? { adjusts: true } : undefined),
+  touches: (args) => ({ adjusts: lineSettings(args) !== undefined }),
   async execute(args, context) {
     await applyLineSettings(args, context)
     return read(args, context)

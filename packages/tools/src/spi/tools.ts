@@ -1,6 +1,6 @@
 import { arg, defineTool, type Field, formatBytes, formatHex, limits, toHex } from '@claw/core'
-import { ok } from './result.js'
-import { checkTransferSize } from './transfer-size.js'
+import { ok } from '../result.js'
+import { checkTransferSize } from '../transfer-size.js'
 
 export const spiClockFields = {
   speed: arg

@@ -1,5 +1,5 @@
 import { arg, ClawError, defineTool, formatHex, type Send, type ToolContext } from '@claw/core'
-import { ok } from './result.js'
+import { ok } from '../result.js'
 
 const EVERY_ADDRESS = Array.from({ length: 0x78 - 0x08 }, (_, index) => 0x08 + index)
 

@@ -1,6 +1,6 @@
 import { ClawError } from '@claw/core'
 import { expect, test } from 'vitest'
-import { i2cScan, scanI2c } from './i2c-scan.js'
+import { i2cScan, scanI2c } from './scan.js'
 
 /** A bus with chips at 0x48 and 0x50, whose write probes fail with `code`. */
 function busThatRefusesWrites(code = 'unsupported') {

@@ -7,8 +7,9 @@ import {
   type ResolvedPin,
   type Send,
 } from '@claw/core'
-import { levelName, levelText, pinTitle } from './pin-text.js'
-import { ok } from './result.js'
+import { levelName, levelText, pinTitle } from '../pin-text.js'
+import { ok } from '../result.js'
+import { isGuarded, restingState } from './holds.js'
 
 type Pull = Commands['gpio.read']['params']['pull']
 
@@ -72,8 +73,12 @@ export const gpioWrite = defineTool({
   needs: 'gpio',
   touches(args, scope) {
     const pin = scope.pin(args.pin, 'gpio')
-    const level = setting(pin, electrical(pin, args.value), args.for_ms)
-    return { pins: [pin.name], summary: `${pinTitle(pin)} goes ${level}` }
+    const level = electrical(pin, args.value)
+    return {
+      pins: [pin.name],
+      summary: `${pinTitle(pin)} goes ${setting(pin, level, args.for_ms)}`,
+      makesSafe: isGuarded(pin) && levelName(level) === restingState(pin),
+    }
   },
   execute(args, context) {
     const pin = context.pin(args.pin, 'gpio')

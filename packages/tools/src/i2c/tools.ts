@@ -10,8 +10,8 @@ import {
   type ToolScope,
   toHex,
 } from '@claw/core'
-import { ok } from './result.js'
-import { checkTransferSize } from './transfer-size.js'
+import { ok } from '../result.js'
+import { checkTransferSize } from '../transfer-size.js'
 
 const registerFields = {
   register: arg.register().optional(),

@@ -1,27 +1,9 @@
 import { arg, defineTool } from '@claw/core'
-import { pinTitle } from './pin-text.js'
-import { ok } from './result.js'
-
-const rounded = (value: number) => Number(value.toPrecision(5))
+import { pinTitle, rounded } from '../pin-text.js'
+import { ok } from '../result.js'
 
 const waveform = (frequencyHz: number, duty: number) =>
   `${rounded(frequencyHz)} Hz, ${rounded(duty * 100)}% high`
-
-export const adcRead = defineTool({
-  name: 'adc_read',
-  description: 'Measure the voltage on an analog input.',
-  parameters: arg.object({ pin: arg.pin() }),
-  effect: 'read',
-  needs: 'adc',
-  touches: ({ pin }, scope) => ({ pins: [scope.pin(pin, 'adc').name] }),
-  async execute(args, context) {
-    const pin = context.pin(args.pin, 'adc')
-    const reading = await context.send({ name: 'adc.read', params: { pin: pin.name } })
-    const raw = reading.raw === undefined ? '' : ` (raw ${reading.raw})`
-    const output = `${pinTitle(pin)} reads ${rounded(reading.volts)} V${raw}`
-    return ok(output, { pin: pin.name, ...reading })
-  },
-})
 
 export const pwmSet = defineTool({
   name: 'pwm_set',

@@ -1,0 +1,16 @@
+import type { CapabilityDefinition, Commands } from '@claw/core'
+import { pinRuleKeys } from '../gpio/holds.js'
+
+export const adcCapability: CapabilityDefinition = {
+  name: 'adc',
+  pins: { drives: false },
+  commands: {
+    read: {
+      inspect(params: Commands['adc.read']['params'], device) {
+        const pin = device.pin(params.pin, 'adc').name
+        return { effect: 'read', targets: [{ pins: pin }], params: { pin } }
+      },
+    },
+  },
+  ruleKeys: pinRuleKeys,
+}

@@ -1,0 +1,64 @@
+import {
+  type CapabilityDefinition,
+  type Commands,
+  formatHex,
+  type I2cOperation,
+  limits,
+  type RegisterBytes,
+} from '@claw/core'
+import { busPinEffects, checkBytes, describeMaxBytes, EVERY_VALUE, malformed } from '../bus.js'
+
+function checkAddress(addr: number): number {
+  if (Number.isInteger(addr) && addr >= limits.firstAddress && addr <= limits.lastAddress)
+    return addr
+  throw malformed(
+    `the address ${typeof addr === 'number' ? formatHex(addr) : addr}, outside 0x03-0x77`,
+  )
+}
+
+/** Only a register number, with a read behind it, changes nothing. Any byte beyond it is data. */
+function writesData(operations: I2cOperation[], width: RegisterBytes): boolean {
+  const writes = operations.map((operation, index) => {
+    if (!('write' in operation)) return false
+    const next = operations[index + 1]
+    const allowed = next && !('write' in next) ? width : 0
+    return checkBytes(operation.write).length > allowed
+  })
+  return writes.includes(true)
+}
+
+export const i2cCapability: CapabilityDefinition = {
+  name: 'i2c',
+  commands: {
+    probe: {
+      inspect: ({ addr }: Commands['i2c.probe']['params']) => ({
+        effect: 'read',
+        targets: [{ addr: checkAddress(addr) }],
+      }),
+    },
+    transfer: {
+      inspect: ({ addr, operations }: Commands['i2c.transfer']['params'], device) => ({
+        effect: writesData(operations, device.registerBytes(addr) ?? 1) ? 'write' : 'read',
+        targets: [{ addr: checkAddress(addr), register: EVERY_VALUE }],
+      }),
+    },
+  },
+  ruleKeys: {
+    addr: { describe: (addr) => `at ${formatHex(Number(addr))}` },
+    register: { describe: (register) => `to register ${formatHex(Number(register))}` },
+  },
+  sideEffects({ capability, targets, writes }, { capabilities }) {
+    const pins = capabilities.i2c?.pins
+    if (!pins || targets === 'device') return []
+    if (capability === 'i2c' || targets.some((target) => 'addr' in target))
+      return busPinEffects(pins)
+    // Toggling SCL and SDA by hand reaches every chip on the bus.
+    return pins
+      .filter((pin) => writes && targets.some((target) => target.pins === pin))
+      .map((pin) => ({
+        target: { addr: EVERY_VALUE, register: EVERY_VALUE },
+        what: `to I2C pin ${pin}`,
+      }))
+  },
+  describe: describeMaxBytes,
+}
