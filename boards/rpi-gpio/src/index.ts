@@ -22,8 +22,7 @@ export default definePlugin({
           return []
         }
       },
-      create: ({ name, settings }, context) =>
-        createGpio(name, settings, () => context.safeLevels()),
+      create: ({ name, settings }, context) => createGpio(name, settings, context),
     }),
   ],
 })

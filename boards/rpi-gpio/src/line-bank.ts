@@ -14,6 +14,8 @@ export class LineBank {
   constructor(
     private readonly chip: Chip,
     pins: readonly Pin[],
+    /** Throws if this line must not be taken. */
+    private readonly checkFree: (pin: string, offset: number) => void,
   ) {
     this.#offsets = new Map(pins.map(({ name }, offset) => [name, offset]))
     this.#identity = chip.identity()
@@ -83,6 +85,7 @@ export class LineBank {
     if (this.#held.has(pin)) return
     const offset = this.#offsets.get(pin)
     if (offset === undefined) throw new ClawError('invalid_argument', `there is no pin ${pin}.`)
+    this.checkFree(pin, offset)
     this.#held.set(pin, new HeldLine(pin, await this.chip.request(offset)))
   }
 

@@ -1,14 +1,33 @@
 import { basename } from 'node:path'
-import { ClawError, type Peripheral, type PinState } from '@claw/core'
+import { ClawError, type DeviceContext, type Peripheral } from '@claw/core'
+import { headerUsers } from './device-tree.js'
 import { findChip, type Settings } from './discovery.js'
 import { LineBank } from './line-bank.js'
-import { headerPins, pinsOf } from './pins.js'
+import { HEADER_LABELS, headerPins, pinsOf } from './pins.js'
 import { createGpioTransport } from './transport.js'
+
+/** When a line is released, even after a read, a Pi's kernel makes it a plain GPIO. */
+function protectBusPins(context: DeviceContext) {
+  const userOf = headerUsers()
+  return (pin: string, offset: number): void => {
+    // An older runtime has no `namedPins`, and a safe level must still reach its pin.
+    const named = context.namedPins?.() ?? context.safeLevels().map((safe) => safe.pin)
+    if (named.includes(pin)) return
+    const user = userOf(offset)
+    if (!user) return
+    throw new ClawError(
+      'busy',
+      `${pin} is in use by ${user}. Even a read would take it from that device until the next ` +
+        'boot. Use another pin, or give this one a name under "pins" in the config.',
+      { changed: false },
+    )
+  }
+}
 
 export function createGpio(
   name: string,
   settings: Settings,
-  safeLevels: () => PinState[],
+  context: DeviceContext,
   find = findChip,
 ): Peripheral {
   const gpio = { pins: headerPins(), volatile: true }
@@ -36,10 +55,13 @@ export function createGpio(
     transport: createGpioTransport(opened),
     locate: async () => void locate(),
     async connect() {
-      bank ??= new LineBank(locate(), gpio.pins)
+      if (bank) return
+      const chip = locate()
+      const check = HEADER_LABELS.includes(chip.label) ? protectBusPins(context) : () => {}
+      bank = new LineBank(chip, gpio.pins, check)
     },
     async disconnect() {
-      const closing = bank?.close(safeLevels())
+      const closing = bank?.close(context.safeLevels())
       bank = undefined
       await closing
     },

@@ -23,7 +23,7 @@ const createSysfs = (files = {}) =>
 const EXPORTED = { 'gpio529/direction': 'in\n', 'gpio529/value': '0\n' }
 
 async function connect(base_path, safeLevels = []) {
-  const gpio = createGpio('header', { base_path }, () => safeLevels)
+  const gpio = createGpio('header', { base_path }, { safeLevels: () => safeLevels })
   await gpio.connect()
   onTestFinished(() => gpio.disconnect())
   const send = (name, params) => gpio.transport.send({ name, params }, signal)

@@ -1,10 +1,13 @@
 import { join } from 'node:path'
+import { createFolder } from '@claw/fixtures'
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { PI_5 } from '../../../boards/rpi-gpio/test/device-trees.js'
 import { useRig } from '../rig/index.js'
 import { gpioConfig, gpioSim } from './gpio-sim.js'
 
 const rig = useRig()
 const sim = gpioSim(rig)
+const deviceTree = createFolder(PI_5)
 
 /** Starts a server before the tests of this group, and gives its `call`. */
 function useServer(files) {
@@ -93,6 +96,8 @@ describe("with a Pi 5's chip as number 1, and only the plugin in the config", ()
       'mkdir -p pi/bank; echo 54 >pi/bank/num_lines; echo pinctrl-rp1 >pi/bank/label; echo 1 >pi/live',
       { cwd: '/sys/kernel/config/gpio-sim' },
     )
+    await rig.sh('mount -t tmpfs tree /sys/firmware; mkdir /sys/firmware/devicetree')
+    await rig.sh(`cp -r '${deviceTree}' /sys/firmware/devicetree/base`)
   })
   const call = useServer({ 'claw.toml': 'plugins = ["@claw/rpi-gpio"]' })
   const header = gpioSim(rig, 'gpiochip1')
@@ -107,6 +112,21 @@ describe("with a Pi 5's chip as number 1, and only the plugin in the config", ()
     expect(await header.info(4)).toMatch(/"claw:\d+" +input.*pull-up/)
     await call('gpio_read', { pin: 4, pull: 'none' })
     expect(await header.info(4)).toContain('unused')
+  })
+
+  test('a pin of a bus that is on is busy, and the kernel is never asked for it', async () => {
+    const events = await rig.trace('gpio', async () => {
+      expect(await call('gpio_read', { pin: 2 })).toMatchObject({
+        code: 'busy',
+        error: expect.stringContaining('i2c@74000'),
+      })
+      expect((await call('gpio_write', { pin: 14, value: 'high', confirm: true })).code).toBe(
+        'busy',
+      )
+      expect((await call('gpio_wait', { pin: 15, timeout_ms: 10 })).code).toBe('busy')
+    })
+    expect(events).toEqual([])
+    expect(await call('gpio_read', { pin: 10 })).toMatchObject({ value: 0 })
   })
 
   test('a pull on an output leaves it driving its level', async () => {
