@@ -1,4 +1,5 @@
 import type { Send } from './commands.js'
+import type { Register } from './registers.js'
 
 export type RegisterBytes = 0 | 1 | 2
 
@@ -10,6 +11,8 @@ export interface ChipLink {
   readonly maxBytes: number
   readonly send: Send
   readonly signal: AbortSignal
+  /** Adds a warning to the result of `sensor_read`. */
+  warn?(message: string): void
 }
 
 /** A part that claw knows: how to recognise it and, if it has a driver, how to read it. */
@@ -28,6 +31,12 @@ export interface Chip {
   measure?(link: ChipLink): Promise<Record<string, number | string | boolean>>
   /** `measure` sends more than register reads, so a stranger at its address could be changed. */
   readonly measureWrites?: boolean
+  /** What it can measure, by the value's name. A value outside its range comes with a warning. */
+  readonly ranges?: Readonly<Record<string, readonly [min: number, max: number]>>
+  /** For a clock: sets it to the UTC fields of `time`, and starts it. */
+  setTime?(link: ChipLink, time: Date): Promise<void>
+  /** Its registers by name, for `register_read` and `register_write`. */
+  readonly registers?: readonly Register[]
 }
 
 /** A `[[chips]]` entry of the config. */
@@ -40,4 +49,6 @@ export interface DeclaredChip {
   readonly registerBytes?: RegisterBytes
   /** The TCA9548A-style switch that it sits behind. */
   readonly via?: { readonly addr: number; readonly channel: number }
+  /** Present if it has a register map: the entry's `registers` file, or else its driver's. */
+  loadRegisters?(): Promise<readonly Register[]>
 }

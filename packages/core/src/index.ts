@@ -48,6 +48,7 @@ export {
   type Plugin,
   type PluginContext,
 } from './plugin.js'
+export type { DeviceRegisters, Register, RegisterAccess, RegisterField } from './registers.js'
 export type { ToolResult } from './result.js'
 export type { JsonSchema, Schema, StandardSchema } from './schema.js'
 export type { StandardTools } from './standard-tools.js'

@@ -1,4 +1,5 @@
 import type { Capabilities } from './capabilities.js'
+import type { DeviceRegisters } from './registers.js'
 import type { Tool } from './tool.js'
 import type { Transport } from './transport.js'
 
@@ -13,6 +14,8 @@ export interface Peripheral {
   /** Known before `connect`. A handshake may refine them. */
   readonly capabilities?: Capabilities
   readonly transport?: Transport
+  /** Its own registers by name, such as a microcontroller's. Known before `connect`. */
+  readonly registers?: DeviceRegisters
   /** A long-lived process connects it at once, and not at its first call. */
   readonly opensAtStart?: boolean
   /** Looks for the hardware without opening it, and rejects with the reason if it is not usable. */

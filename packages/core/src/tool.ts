@@ -4,6 +4,7 @@ import type { Chip, DeclaredChip, RegisterBytes } from './chip.js'
 import type { Send } from './commands.js'
 import type { DeviceInfo, ResolvedPin } from './device-info.js'
 import type { CallOrigin, Grant, GrantOptions, ToolCall } from './grant.js'
+import type { DeviceRegisters } from './registers.js'
 import type { ToolResult } from './result.js'
 import type { Schema } from './schema.js'
 
@@ -15,6 +16,8 @@ export interface Bench {
   devices(): DeviceInfo[]
   /** The device of that name or alias, else the only one that fits. Throws with the candidates. */
   findDevice(needs: Capability, name?: string): DeviceInfo
+  /** The `Peripheral.registers` of the device of that name. */
+  registersOf?(device: string): DeviceRegisters | undefined
 }
 
 /** The bench and the call's device. Each method throws the error that the user should see. */
@@ -106,21 +109,23 @@ export interface ToolHints {
   readonly usesNetwork?: boolean
 }
 
-export interface Tool<Args = unknown, Options = unknown> {
+export interface Tool<Args = unknown, Options = unknown, Given = Args> {
   readonly name: string
   readonly description: string
   /** The runtime adds `device` and `confirm`, drops nulls and maps the other spellings. */
-  readonly parameters: Schema<Args>
+  readonly parameters: Schema<Given>
   /** A write needs `confirm: true`. Commands are judged too, whatever this says. */
   readonly effect: 'read' | 'write' | Method<[args: Args, scope: ToolScope], 'read' | 'write'>
   readonly hints?: ToolHints
   /** Listed once a device has this capability, or one of these. */
   readonly needs?: Capability | readonly Capability[]
+  /** In place of `needs`: whether it can work on this device. It is listed once it can on any. */
+  serves?(device: DeviceInfo, bench: Bench): boolean
   /**
    * False for a tool with no device. A function names the device from the tool's own arguments,
    * or gives false for none and undefined for the only one that fits.
    */
-  readonly device?: false | Method<[args: Args, bench: Bench], string | false | undefined>
+  readonly device?: false | Method<[args: Given, bench: Bench], string | false | undefined>
   /** It mostly waits, so it takes no place in the queue. Its other Commands queue one by one. */
   readonly passive?: boolean
   /** It runs with the device disconnected, as flashing must. The next call connects again. */
@@ -129,6 +134,11 @@ export interface Tool<Args = unknown, Options = unknown> {
   readonly background?: boolean
   /** It gives way if another plugin has a tool of its name. */
   readonly yields?: boolean
+  /**
+   * Loads what `effect` and `touches` need, such as a register map, and reaches no device. They and
+   * `execute` receive its result in place of the arguments.
+   */
+  prepare?(args: Given, scope: ToolScope): Promise<Args>
   /**
    * Runs before any I/O, and in a batch before the first step, so it is also the place to refuse
    * what a schema cannot. Without it, or if it gives nothing, a call reaches the whole device.
