@@ -209,6 +209,9 @@ importers:
       '@claw/mcp':
         specifier: workspace:^
         version: link:../../packages/mcp
+      '@claw/posix':
+        specifier: workspace:^
+        version: link:../../packages/posix
       '@claw/runtime':
         specifier: workspace:^
         version: link:../../packages/runtime
@@ -251,6 +254,9 @@ importers:
       nrf-intel-hex:
         specifier: ^1.4.0
         version: 1.4.0
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
       re2js:
         specifier: ^2.10.0
         version: 2.10.0
@@ -300,6 +306,9 @@ importers:
       '@claw/datasheet':
         specifier: workspace:^
         version: link:../../packages/datasheet
+      '@claw/posix':
+        specifier: workspace:^
+        version: link:../../packages/posix
       koffi:
         specifier: ^3.3.6
         version: 3.3.6
@@ -328,6 +337,9 @@ importers:
       '@claw/serial':
         specifier: workspace:^
         version: link:../serial
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
     devDependencies:
       '@claw/core':
         specifier: workspace:^
@@ -425,6 +437,9 @@ importers:
       '@claw/posix':
         specifier: workspace:^
         version: link:../../packages/posix
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
     devDependencies:
       '@claw/core':
         specifier: workspace:^
@@ -444,6 +459,9 @@ importers:
       '@serialport/bindings-cpp':
         specifier: ^13.0.0
         version: 13.0.0
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
     devDependencies:
       '@claw/core':
         specifier: workspace:^
@@ -475,6 +493,9 @@ importers:
       ai:
         specifier: ^6.0.300
         version: 6.0.347(zod@4.6.7)
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -528,6 +549,9 @@ importers:
       minisearch:
         specifier: ^7.2.0
         version: 7.2.0
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
       request-filtering-agent:
         specifier: ^3.2.1
         version: 3.2.1
@@ -662,6 +686,9 @@ importers:
       koffi:
         specifier: ^3.3.6
         version: 3.3.6
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
     devDependencies:
       '@claw/core':
         specifier: workspace:^

@@ -19,7 +19,7 @@ const ALLOWED = {
   chips: ['core', 'tools'],
   runtime: ['core', 'tools'],
   mcp: ['core', 'posix', 'runtime'],
-  cli: ['core', 'runtime', 'mcp', 'sim', 'chips', 'agent'],
+  cli: ['core', 'posix', 'runtime', 'mcp', 'sim', 'chips', 'agent'],
 }
 
 /** These work with every board, so they name none, outside the table of the three switches. */
@@ -34,6 +34,45 @@ const packages = ['packages', 'boards', 'apps']
   .map(({ group, name }) => ({ group, name, folder: join(group, name) }))
   .filter(({ folder }) => existsSync(join(root, folder, 'package.json')))
 const boards = packages.filter(({ group }) => group === 'boards').map(({ name }) => name)
+
+/**
+ * The source file that an import in `file` names, unless it is a third party's.
+ * @param {string} target
+ * @param {string} file
+ */
+function sourceOf(target, file) {
+  if (target.startsWith('.')) return join(dirname(file), target.replace(/\.js$/, '.ts'))
+  const owner = packages.find(({ name }) => target === `@claw/${name}`)
+  return owner && join(owner.folder, 'src', 'index.ts')
+}
+
+/**
+ * Finds import circles by depth-first search. Each is a list of files that ends with its first.
+ * @param {Map<string, string[]>} imports
+ */
+function circlesIn(imports) {
+  /** @type {string[][]} */
+  const circles = []
+  const visited = new Set()
+  /**
+   * @param {string} file
+   * @param {string[]} trail
+   */
+  const visit = (file, trail) => {
+    if (trail.includes(file)) circles.push([...trail.slice(trail.indexOf(file)), file])
+    if (visited.has(file)) return
+    visited.add(file)
+    for (const next of new Set(imports.get(file))) visit(next, [...trail, file])
+  }
+  for (const file of imports.keys()) visit(file, [])
+  return circles
+}
+
+/**
+ * What each source file imports, types included. A package's name leads to its index.
+ * @type {Map<string, string[]>}
+ */
+const imports = new Map()
 
 /**
  * @param {(typeof packages)[number]} subject
@@ -59,7 +98,12 @@ function* faultsOf({ group, name, folder }) {
     .map((file) => join(folder, 'src', file))
   for (const file of files) {
     const source = read(file)
-    for (const { fileName: target } of ts.preProcessFile(source).importedFiles) {
+    const targets = ts.preProcessFile(source).importedFiles.map(({ fileName }) => fileName)
+    imports.set(
+      file,
+      targets.flatMap((target) => sourceOf(target, file) ?? []),
+    )
+    for (const target of targets) {
       const other = /^(@[^/]+\/)?[^/]+/.exec(target)?.[0] ?? target
       if (target.startsWith('.')) {
         const way = relative(folder, join(dirname(file), target))
@@ -76,6 +120,11 @@ function* faultsOf({ group, name, folder }) {
 }
 
 const faults = packages.flatMap((subject) => [...faultsOf(subject)])
+for (const circle of circlesIn(imports)) {
+  const message = `Import circle: ${circle.join(' -> ')}`
+  if (circle[0]?.startsWith(join('packages', 'runtime'))) console.warn(message)
+  else faults.push(message)
+}
 for (const fault of faults) console.error(fault)
 if (faults.length === 0) console.log(`Imports run one way in ${packages.length} packages.`)
 process.exitCode = faults.length === 0 ? 0 : 1

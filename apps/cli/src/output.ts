@@ -1,6 +1,5 @@
 import { stripVTControlCharacters, styleText } from 'node:util'
 import { ClawError, type ErrorCode, printable, type ToolResult } from '@claw/core'
-import type { GlobalFlags } from './program.js'
 
 const EXIT_STATUS: Partial<Record<ErrorCode, number>> = {
   invalid_argument: 2,
@@ -48,7 +47,7 @@ const toJson = (result: ToolResult) =>
 /** Prints a result and sets the exit status. People see `view`, which is by default its output. */
 export function report(
   result: ToolResult,
-  { json }: GlobalFlags,
+  { json }: { json?: boolean },
   view = printable(result.output),
 ): void {
   if (!result.success) process.exitCode = EXIT_STATUS[result.code] ?? 1
@@ -64,7 +63,7 @@ export function report(
 export function reportView(
   view: string,
   data: ToolResult['data'],
-  flags: GlobalFlags,
+  flags: { json?: boolean },
   fault?: { error: string; code: ErrorCode },
 ): void {
   const output = stripVTControlCharacters(view)

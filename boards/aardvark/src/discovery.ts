@@ -1,6 +1,7 @@
-import { accessSync, constants, existsSync, readdirSync, readFileSync } from 'node:fs'
+import { accessSync, constants, existsSync } from 'node:fs'
 import { delimiter, isAbsolute, join } from 'node:path'
 import { ClawError, type Found, type PluginContext } from '@claw/core'
+import { listUsbDevices } from '@claw/posix'
 import { exclusively, type Library, loadLibrary } from './library.js'
 import { formatSerial, type Options, type Settings } from './settings.js'
 import { checked } from './status-codes.js'
@@ -41,10 +42,11 @@ function findLibrary({ options, env, home }: Context): string {
 }
 
 /** The folders of the USB devices that Linux knows. Other systems have none. */
-function listUsbDevices({ options }: Context): string[] {
+function findUsbFolder({ options }: Context): string | undefined {
   const folder = options.usb_sysfs ?? USB_SYSFS
   try {
-    return folder ? readdirSync(folder).map((name) => join(folder, name)) : []
+    if (folder) accessSync(folder, constants.R_OK)
+    return folder
   } catch {
     throw new ClawError(
       'no_device',
@@ -57,7 +59,7 @@ function listUsbDevices({ options }: Context): string[] {
 export async function openLibrary(context: Context): Promise<Library> {
   const path = findLibrary(context)
   // Without this folder, versions 5.70 and 6.00 crash the process as soon as they look for a port.
-  listUsbDevices(context)
+  findUsbFolder(context)
   return loadLibrary(path)
 }
 
@@ -88,7 +90,9 @@ export async function findPort(library: Library, serial: string, context: Contex
 
 /** The library says the same of an adapter that is in use and of one that it may not open. */
 export function whyNotFree(context: Context): ClawError {
-  const nodes = listUsbDevices(context).flatMap(aardvarkNode)
+  const nodes = listUsbDevices(findUsbFolder(context))
+    .filter(({ vendorId, productId }) => `${vendorId}:${productId}` === USB_ID)
+    .map(({ node }) => node)
   const udev = `add a udev rule that grants access to USB id ${USB_ID}, and plug it in again`
   if (nodes.length > 0 && !nodes.some(isWritable)) {
     return new ClawError('permission', `cannot open ${nodes.join(' or ')}: ${udev}.`)
@@ -98,17 +102,6 @@ export function whyNotFree(context: Context): ClawError {
     'another program is using the adapter. Disconnect it there, in Control Center for one' +
       (nodes.every(isWritable) ? '.' : `. If none is, ${udev}.`),
   )
-}
-
-function aardvarkNode(device: string): string[] {
-  const read = (attribute: string) => readFileSync(join(device, attribute), 'utf8').trim()
-  try {
-    if (`${read('idVendor')}:${read('idProduct')}` !== USB_ID) return []
-    return [`/dev/bus/usb/${read('busnum').padStart(3, '0')}/${read('devnum').padStart(3, '0')}`]
-  } catch {
-    // Interfaces are listed beside devices, and have no such attributes.
-    return []
-  }
 }
 
 function isWritable(path: string): boolean {

@@ -1,4 +1,5 @@
 import type { DeviceContext, Level } from '@claw/core'
+import pLimit from 'p-limit'
 import type { OpenLink } from './handshake.js'
 import { type BoardModel, namePins, numberOf } from './model.js'
 import { type Request, refusal } from './replies.js'
@@ -19,7 +20,7 @@ export class DeadMan {
   readonly #written = new Map<number, Level>()
   /** Those of them that may be away from it. */
   readonly #guarded = new Map<number, Level>()
-  #changing: Promise<unknown> = Promise.resolve()
+  readonly #inTurn = pLimit(1)
   #last = NO_NEWS
   #boots = 0
   #beatAt = 0
@@ -90,7 +91,7 @@ export class DeadMan {
     if (safe === undefined) return link.ask(request, { signal })
 
     // They take turns, or one write's SAFE_CANCEL could follow the next one's SAFE.
-    const done = this.#changing.then(async () => {
+    return this.#inTurn(async () => {
       if (level !== safe) await this.#guard(pin, safe, signal)
       const reply = await link.ask(request, { signal })
       this.#written.set(pin, safe)
@@ -100,8 +101,6 @@ export class DeadMan {
       }
       return reply
     })
-    this.#changing = done.catch(() => {})
-    return done
   }
 
   /** Ends the heartbeat. The firmware trips whatever is still guarded. */

@@ -1,5 +1,6 @@
 import { ClawError } from '@claw/core'
 import { openPort, type Port } from '@claw/serial'
+import pLimit from 'p-limit'
 import { DIALECTS } from './dialects.js'
 import { Link } from './link.js'
 import type { BoardModel } from './model.js'
@@ -66,15 +67,15 @@ export async function openLink(
   expected: Expected,
 ): Promise<OpenLink> {
   let heard = ''
-  let writing = Promise.resolve()
+  const inTurn = pLimit(1)
   const wire = {
     msPerCharacter: (1000 * BITS_PER_CHARACTER) / settings.baud_rate,
     write(text: string) {
       // What came before a request is no reply to it.
       port.pull()
-      writing = writing
-        .then(() => port.write(Buffer.from(text), { timeoutMs: settings.timeout_ms }))
-        .catch((error: unknown) => link.fail(ClawError.from(error)))
+      inTurn(() => port.write(Buffer.from(text), { timeoutMs: settings.timeout_ms })).catch(
+        (error: unknown) => link.fail(ClawError.from(error)),
+      )
     },
   }
   const link: Link = new Link(wire, DIALECTS[settings.protocol](), settings.timeout_ms)

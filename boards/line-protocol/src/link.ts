@@ -1,4 +1,5 @@
 import { ClawError } from '@claw/core'
+import pLimit from 'p-limit'
 import type { Dialect } from './dialects.js'
 import { readLines } from './line-reader.js'
 import { excerpt, isReply, matchReply, type Request, refusal, toFailure } from './replies.js'
@@ -26,7 +27,7 @@ export class Link {
   boots = 0
   #lastNoise?: string
   #failure?: ClawError
-  #turn: Promise<unknown> = Promise.resolve()
+  readonly #inTurn = pLimit(1)
   #listener?: { hear(line: string): void; fail(error: ClawError): void }
   #inStep = true
   #info?: string
@@ -80,12 +81,11 @@ export class Link {
    */
   ask(request: Request, options: AskOptions = {}): Promise<string[]> {
     const { signal } = options
-    const reply = this.#turn.then(async () => {
+    const reply = this.#inTurn(async () => {
       if (!this.#inStep) await this.#resynchronise()
       signal?.throwIfAborted()
       return this.#exchange(request, options)
     })
-    this.#turn = reply.catch(() => {})
     if (!signal) return reply
     return new Promise((resolve, reject) => {
       const abort = () => reject(signal.reason)

@@ -1,5 +1,6 @@
 import { ClawError, type Pin, type PinState } from '@claw/core'
 import { fromErrno } from '@claw/posix'
+import pLimit from 'p-limit'
 import { type Chip, MENDS } from './chip.js'
 import { HeldLine } from './held-line.js'
 
@@ -8,7 +9,7 @@ export class LineBank {
   readonly #held = new Map<string, HeldLine>()
   readonly #offsets: Map<string, number>
   readonly #identity: number | undefined
-  #lastJob: Promise<unknown> = Promise.resolve()
+  readonly #queue = pLimit(1)
   #isClosed = false
 
   constructor(
@@ -38,7 +39,7 @@ export class LineBank {
     job: (line: (pin: string) => HeldLine) => T | Promise<T>,
     signal?: AbortSignal,
   ): Promise<T> {
-    const start = async () => {
+    return this.#queue(async () => {
       try {
         try {
           for (const pin of pins) await this.#take(pin)
@@ -50,10 +51,7 @@ export class LineBank {
       } catch (error) {
         throw this.explain(error)
       }
-    }
-    const result = this.#lastJob.then(start, start)
-    this.#lastJob = result
-    return result
+    })
   }
 
   explain(error: unknown): ClawError {
@@ -72,7 +70,8 @@ export class LineBank {
   /** Releases every line, even if some fail. */
   async close(safeLevels: readonly PinState[]): Promise<void> {
     this.#isClosed = true
-    await Promise.allSettled([this.#lastJob])
+    // Waits for the jobs that are already queued.
+    await this.#queue(() => {})
     const releases = Array.from(this.#held, async ([name, line]) =>
       line.release(safeLevels.find(({ pin }) => pin === name)?.state),
     )

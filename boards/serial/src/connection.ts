@@ -1,4 +1,5 @@
 import { ClawError } from '@claw/core'
+import pLimit from 'p-limit'
 import type { LineState } from './line.js'
 import type { Port, PortOptions } from './port.js'
 import { ReceiveBuffer } from './receive-buffer.js'
@@ -9,7 +10,7 @@ export class Connection {
   state: 'closed' | 'open' | 'released' | 'unplugged' = 'closed'
   #port: Port | undefined
   /** Openings and closings take turns, so two first calls open the port once. */
-  #turn: Promise<unknown> = Promise.resolve()
+  readonly #inTurn = pLimit(1)
 
   constructor(
     private readonly openPort: (options: PortOptions) => Promise<Port>,
@@ -70,11 +71,5 @@ export class Connection {
           'disconnected',
           'the port is not connected. Check the cable, then call again.',
         )
-  }
-
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#turn.then(work)
-    this.#turn = result.catch(() => {})
-    return result
   }
 }

@@ -2,24 +2,12 @@ import { realpathSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { arg, ClawError } from '@claw/core'
 import { loadBinding } from './binding.js'
+import type { PortInfo } from './port-info.js'
 import { ifPresent, scanSysfs, withoutTerminals } from './sysfs.js'
 
 /** Every Mac has these, and nothing is wired to them. */
 const MACOS_OWN_PORTS = /\.(Bluetooth-Incoming-Port|debug-console|wlan-debug)$/
 const COM_PORT = /^(?:\\\\\.\\)?(COM\d+):?$/i
-
-export interface PortInfo {
-  /** `/dev/ttyUSB0`, `/dev/cu.usbserial-0001` or `COM3`. */
-  path: string
-  /** A path that stays the same when the hardware is plugged in again. */
-  stablePath?: string
-  /** Four lower-case hex digits, as `productId` is. */
-  vendorId?: string
-  productId?: string
-  serialNumber?: string
-  manufacturer?: string
-  product?: string
-}
 
 /** How a config names a port. With both, the port must have that serial number. */
 export interface PortAddress {

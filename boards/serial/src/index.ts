@@ -8,7 +8,6 @@ export {
   findPort,
   listPorts,
   type PortAddress,
-  type PortInfo,
   portFields,
 } from './discovery.js'
 export { openPort, type Port, type PortOptions } from './port.js'
@@ -26,3 +25,4 @@ export default definePlugin({
     throw new ClawError('unsupported', `it needs Linux, macOS or Windows, not ${process.platform}.`)
   },
 })
+export type { PortInfo } from './port-info.js'

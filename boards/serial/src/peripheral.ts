@@ -1,8 +1,9 @@
 import { type DeviceContext, limits, type Peripheral } from '@claw/core'
 import { Connection } from './connection.js'
-import { findPort, type PortInfo, toPath } from './discovery.js'
+import { findPort, toPath } from './discovery.js'
 import type { OpenLine } from './line.js'
 import { openPortOn } from './port.js'
+import type { PortInfo } from './port-info.js'
 import type { Settings } from './settings.js'
 import { createSerialTransport } from './transport.js'
 

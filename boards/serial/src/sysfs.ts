@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
-import type { PortInfo } from './discovery.js'
+import { readUsbDevice } from '@claw/posix'
+import type { PortInfo } from './port-info.js'
 
 /** serial_core's PORT_UNKNOWN: a slot that the driver reserved, with no UART behind it. */
 const PORT_UNKNOWN = '0'
@@ -27,15 +28,10 @@ export const listProcesses = (root: string) =>
 function describeUsb(device: string): Partial<PortInfo> {
   let folder = ifPresent(() => realpathSync.native(device))
   for (let depth = 0; folder && depth < USB_DEPTH; depth++, folder = dirname(folder)) {
-    const vendorId = readText(folder, 'idVendor')
-    if (!vendorId) continue
-    return {
-      vendorId,
-      productId: readText(folder, 'idProduct'),
-      serialNumber: readText(folder, 'serial'),
-      manufacturer: readText(folder, 'manufacturer'),
-      product: readText(folder, 'product'),
-    }
+    const usb = readUsbDevice(folder)
+    if (!usb) continue
+    const { node: _, ...identity } = usb
+    return identity
   }
   return {}
 }

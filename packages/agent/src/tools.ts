@@ -1,5 +1,6 @@
 import type { Claw, JsonSchema, ToolResult } from '@claw/core'
 import { jsonSchema, type Tool, tool } from 'ai'
+import pLimit from 'p-limit'
 import { type Consent, callWithConsent } from './consent.js'
 
 type Args = Record<string, unknown>
@@ -37,7 +38,7 @@ export function createTools(
   claw: Claw,
   { approve, confirm, client = 'agent', onCall, onResult }: ToolOptions = {},
 ): Record<string, Tool<Args, ToolResult>> {
-  let previous: Promise<unknown> = Promise.resolve()
+  const inTurn = pLimit(1)
 
   async function run(name: string, args: Args, signal?: AbortSignal) {
     signal?.throwIfAborted()
@@ -54,9 +55,7 @@ export function createTools(
       inputSchema: toInputSchema(parameters),
       execute(args, { abortSignal }) {
         // The SDK starts a step's calls together, and a read must not pass a write that awaits a yes.
-        const result = previous.then(() => run(name, args, abortSignal))
-        previous = result.catch(() => {})
-        return result
+        return inTurn(run, name, args, abortSignal)
       },
       toModelOutput: ({ output }) => ({
         type: output.success ? 'text' : 'error-text',

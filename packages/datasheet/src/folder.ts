@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { ClawError, limits, nearest } from '@claw/core'
+import pLimit from 'p-limit'
 
 export interface SavedFile {
   name: string
@@ -64,7 +65,7 @@ export async function writeWhole(path: string, content: Uint8Array | string): Pr
 /** The saved PDFs. A name is only ever matched against the listing, so it is never a path. */
 export class DatasheetFolder {
   /** One save at a time, or two of one name would each find it free. */
-  static #saving: Promise<unknown> = Promise.resolve()
+  static readonly #inTurn = pLimit(1)
   readonly path: string
 
   constructor(home: string) {
@@ -116,7 +117,7 @@ export class DatasheetFolder {
 
   /** Never replaces a file. Saving the same bytes again does nothing. */
   save(name: string, content: Buffer): Promise<SavedFile> {
-    const saved = DatasheetFolder.#saving.then(async () => {
+    return DatasheetFolder.#inTurn(async () => {
       const twin = (await this.list()).find(
         (file) => file.name.toLowerCase() === name.toLowerCase(),
       )
@@ -130,7 +131,5 @@ export class DatasheetFolder {
         `another file is saved as ${twin.name}. Give this one another "name".`,
       )
     })
-    DatasheetFolder.#saving = saved.catch(() => {})
-    return saved
   }
 }

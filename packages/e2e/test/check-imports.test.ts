@@ -27,3 +27,25 @@ test('the check of imports names each one that runs the wrong way', () => {
   ])
   expect(status).toBe(1)
 })
+
+test('the check of imports refuses a circle, even one of types or across packages', () => {
+  const board = (other) =>
+    JSON.stringify({ peerDependencies: { '@claw/core': '*', [`@claw/${other}`]: '*' } })
+  const root = createFolder({
+    'apps/.keep': '',
+    'packages/core/package.json': '{}',
+    'packages/core/src/a.ts': "import './b.js'\nimport './c.js'",
+    'packages/core/src/b.ts': "import type { A } from './a.js'\nimport './c.js'",
+    'packages/core/src/c.ts': '',
+    'boards/due/package.json': board('uno'),
+    'boards/due/src/index.ts': "export * from '@claw/uno'",
+    'boards/uno/package.json': board('due'),
+    'boards/uno/src/index.ts': "await import('@claw/due')",
+  })
+  const { status, stderr } = spawnSync(process.execPath, [SCRIPT, root], { encoding: 'utf8' })
+  expect(stderr.trim().split('\n')).toEqual([
+    'Import circle: packages/core/src/a.ts -> packages/core/src/b.ts -> packages/core/src/a.ts',
+    'Import circle: boards/due/src/index.ts -> boards/uno/src/index.ts -> boards/due/src/index.ts',
+  ])
+  expect(status).toBe(1)
+})

@@ -1,6 +1,7 @@
 import { accessSync, closeSync, constants, fstatSync, openSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { ClawError } from '@claw/core'
+import pLimit from 'p-limit'
 import { fromErrno, type Mends } from './errno.js'
 import { tryLock, unlock } from './flock.js'
 
@@ -13,7 +14,7 @@ const LOCK_RETRY_MS = 5
  */
 export class DeviceFile<Driver extends { close(): void }> {
   #open: { fd: number; driver: Driver } | undefined
-  #lastJob: Promise<unknown> = Promise.resolve()
+  readonly #queue = pLimit(1)
 
   constructor(
     readonly path: string,
@@ -90,15 +91,12 @@ export class DeviceFile<Driver extends { close(): void }> {
   }
 
   #inTurn<T>(job: () => T | Promise<T>): Promise<T> {
-    const start = async () => {
+    return this.#queue(async () => {
       try {
         return await job()
       } catch (error) {
         throw fromErrno(error, this.path, this.mends)
       }
-    }
-    const result = this.#lastJob.then(start, start)
-    this.#lastJob = result
-    return result
+    })
   }
 }

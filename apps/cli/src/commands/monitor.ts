@@ -1,6 +1,7 @@
 import { appendFileSync, openSync } from 'node:fs'
 import { type Claw, ClawError, limits } from '@claw/core'
 import { type Command, Option } from 'commander'
+import pLimit from 'p-limit'
 import { withBench } from '../bench.js'
 import { interrupt, interrupted } from '../lifetime.js'
 import { note, print, report, warn } from '../output.js'
@@ -41,7 +42,7 @@ async function findOnlyPort(claw: Claw): Promise<string | undefined> {
 async function sendInput(claw: Claw, flags: MonitorFlags, complain: (message: string) => void) {
   const typed = Boolean(process.stdin.isTTY)
   if (typed) process.stdin.setRawMode(true)
-  let sending = Promise.resolve()
+  const inTurn = pLimit(1)
   async function send(data: Buffer) {
     const args = { device: flags.device, data: data.toString('hex'), sensitive: typed }
     const options = { client: 'monitor', signal: interrupted }
@@ -56,10 +57,10 @@ async function sendInput(claw: Claw, flags: MonitorFlags, complain: (message: st
       'latin1',
     )
     for (let at = 0; at < bytes.length; at += limits.transferBytes) {
-      sending = sending.then(() => send(bytes.subarray(at, at + limits.transferBytes)))
+      inTurn(send, bytes.subarray(at, at + limits.transferBytes))
     }
     // A stalled port holds back a pipe, but must never hold back the quit key.
-    if (!typed) await sending
+    if (!typed) await inTurn(() => {})
   }
 }
 

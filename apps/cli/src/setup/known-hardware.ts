@@ -1,4 +1,5 @@
-import { basename } from 'node:path'
+import { basename, join } from 'node:path'
+import { listUsbDevices, type UsbDevice } from '@claw/posix'
 import { list, type Machine, read } from './machine.js'
 
 /** A kind of hardware that has a board package, described here so that it shows without one. */
@@ -108,20 +109,18 @@ function findNodes(machine: Machine, kind: Kind): Attached[] {
     .map((name) => ({ kind, node: { path: `/dev/${name}`, udev: nodes.udev } }))
 }
 
-function findOnUsb(machine: Machine, device: string): Attached[] {
-  const attribute = (name: string) => read(machine, 'sys/bus/usb/devices', device, name)
-  const [vendor, product] = [attribute('idVendor'), attribute('idProduct')]
+function findOnUsb(device: UsbDevice): Attached[] {
+  const { vendorId: vendor, productId: product } = device
   const kind = KINDS.find(({ usb }) => usb?.includes(`${vendor}:${product}`))
   if (!kind?.rawUsb) return kind ? [{ kind }] : []
-  const place = ['busnum', 'devnum'].map((name) => attribute(name).padStart(3, '0')).join('/')
   const udev = `SUBSYSTEM=="usb", ATTR{idVendor}=="${vendor}", ATTR{idProduct}=="${product}"`
-  return [{ kind, node: { path: `/dev/bus/usb/${place}`, udev } }]
+  return [{ kind, node: { path: device.node, udev } }]
 }
 
 /** What Linux shows of the known kinds, whether or not their packages are installed. */
 export const findAttached = (machine: Machine): Attached[] => [
   ...KINDS.flatMap((kind) => findNodes(machine, kind)),
-  ...list(machine, 'sys/bus/usb/devices').flatMap((device) => findOnUsb(machine, device)),
+  ...listUsbDevices(join(machine.root, 'sys/bus/usb/devices')).flatMap(findOnUsb),
 ]
 
 /** Built-in ports have nodes whether or not they exist, so only a board's discovery knows them. */

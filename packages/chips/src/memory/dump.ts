@@ -16,11 +16,11 @@ import { openFlash } from './flash.js'
 import { isIntelHex } from './image.js'
 import { formatIntelHex } from './intel-hex.js'
 import { LOOSE, type Memory, read } from './memory.js'
+import type { ReadArgs } from './parameters.js'
 import { isEeprom, type MemoryTarget } from './parts.js'
 import { trackProgress } from './progress.js'
 import { checkFits, formatCount, formatRange, partsOf, type Range } from './range.js'
 import { succeed } from './result.js'
-import type { ReadArgs } from './tools.js'
 
 const DEFAULT_INLINE_BYTES = 256
 

@@ -6,11 +6,11 @@ import { openFlash } from './flash.js'
 import { countBytes, type Image, isIntelHex, spanOf, unitsOf } from './image.js'
 import { parseIntelHex } from './intel-hex.js'
 import type { Ledger, WritableMemory } from './memory.js'
+import type { WriteArgs } from './parameters.js'
 import { isEeprom, type MemoryTarget } from './parts.js'
 import { trackProgress } from './progress.js'
 import { checkFits, formatCount, formatOffset, formatRange, MAX_IMAGE_BYTES } from './range.js'
 import { succeed } from './result.js'
-import type { WriteArgs } from './tools.js'
 
 /** Of the second that a cancelled call is given. A sector takes about a tenth of it. */
 const GRACE_MS = 600
