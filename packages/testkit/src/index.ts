@@ -5,4 +5,20 @@ export { type LifecycleFixture, lifecycleContract } from './contracts/lifecycle.
 export { type PwmFixture, pwmContract } from './contracts/pwm.js'
 export { type SerialFixture, serialContract } from './contracts/serial.js'
 export { type SpiFixture, spiContract } from './contracts/spi.js'
+export {
+  type Awaitable,
+  assertBytes,
+  assertCancels,
+  assertFails,
+  assertNear,
+  assertRefused,
+  type Checks,
+  connected,
+  declared,
+  eventually,
+  type Fixture,
+  registerChecks,
+  type Test,
+} from './contracts/suite.js'
 export { createHarness, type Harness, type TestDevice } from './harness.js'
+export type { SendCommand } from './send.js'

@@ -6,7 +6,7 @@ import {
   assertRefused,
   connected,
   type Fixture,
-  register,
+  registerChecks,
   type Test,
 } from './suite.js'
 
@@ -22,7 +22,7 @@ export interface AdcFixture extends Fixture {
 /** What `adc.read` promises. */
 export function adcContract(test: Test, fixture: AdcFixture): void {
   const { pin, apply, toleranceVolts = 0.02 } = fixture
-  register(test, 'ADC', connected(fixture), {
+  registerChecks(test, 'ADC', connected(fixture), {
     async 'no name stands for two pins'(_, peripheral) {
       assertPins(peripheral, 'adc', [pin])
     },

@@ -12,7 +12,7 @@ import {
   eventually,
   type Fixture,
   PATIENCE_MS,
-  register,
+  registerChecks,
   SILENCE_MS,
   type Test,
 } from './suite.js'
@@ -51,7 +51,7 @@ export function gpioContract(test: Test, fixture: GpioFixture): void {
   const waitFor = (send: SendCommand, edge: 'rising' | 'falling' | 'both', timeoutMs: number) =>
     send('gpio.wait', { pin: input, edge, timeoutMs })
 
-  register(test, 'GPIO', connected(fixture), {
+  registerChecks(test, 'GPIO', connected(fixture), {
     async 'no name stands for two pins'(_, peripheral) {
       assertPins(peripheral, 'gpio', [output, input])
     },

@@ -9,7 +9,7 @@ import {
   declared,
   eventually,
   type Fixture,
-  register,
+  registerChecks,
   type Test,
 } from './suite.js'
 
@@ -57,7 +57,7 @@ export function i2cContract(test: Test, fixture: I2cFixture): void {
     assertBytes(reads[0], data)
   }
 
-  register(test, 'I2C', connected(fixture), {
+  registerChecks(test, 'I2C', connected(fixture), {
     async 'either kind of probe tells a chip from an empty address'(send) {
       for (const method of ['write', 'read'] as const) {
         assert.equal(await probe(send, addr, method), 'ack')

@@ -5,7 +5,7 @@ import {
   assertFails,
   eventually,
   type Fixture,
-  register,
+  registerChecks,
   type Test,
 } from './suite.js'
 
@@ -20,7 +20,7 @@ const assertHealth = async (peripheral: Peripheral, healthy: boolean) =>
 /** What every Peripheral promises, whatever it can do. */
 export function lifecycleContract(test: Test, fixture: LifecycleFixture): void {
   const { cable } = fixture
-  register(test, 'Lifecycle', fixture, {
+  registerChecks(test, 'Lifecycle', fixture, {
     async 'it tells its name, type and tools before it is connected'(_, peripheral) {
       assert.match(peripheral.name, /\S/)
       assert.match(peripheral.boardType, /\S/)

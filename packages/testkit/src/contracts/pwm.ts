@@ -8,7 +8,7 @@ import {
   assertRefused,
   connected,
   type Fixture,
-  register,
+  registerChecks,
   type Test,
 } from './suite.js'
 
@@ -32,7 +32,7 @@ export function pwmContract(test: Test, fixture: PwmFixture): void {
     if (observeDuty) assertNear(await observeDuty(), duty, dutyTolerance)
   }
 
-  register(test, 'PWM', connected(fixture), {
+  registerChecks(test, 'PWM', connected(fixture), {
     async 'no name stands for two pins'(_, peripheral) {
       assertPins(peripheral, 'pwm', [pin])
     },

@@ -11,7 +11,7 @@ import {
   type Fixture,
   PATIENCE_MS,
   pattern,
-  register,
+  registerChecks,
   SILENCE_MS,
   type Test,
 } from './suite.js'
@@ -65,7 +65,7 @@ export function serialContract(test: Test, fixture: SerialFixture): void {
   const assertSent = (expected: Uint8Array) =>
     eventually(async () => assertBytes(await farEnd.received(), expected))
 
-  register(test, 'Serial', connected(fixture), {
+  registerChecks(test, 'Serial', connected(fixture), {
     async 'every byte value reaches the far end, up to the declared limit'(send, peripheral) {
       const bytes = pattern(declared(peripheral, 'serial').maxBytes)
       await send('serial.write', { bytes })

@@ -8,7 +8,7 @@ import {
   declared,
   type Fixture,
   pattern,
-  register,
+  registerChecks,
   type Test,
 } from './suite.js'
 
@@ -36,7 +36,7 @@ export function spiContract(test: Test, fixture: SpiFixture): void {
   /** A transfer that is harmless to either target. */
   const harmless = (length: number) => pattern(length).fill(READ_STATUS, 0, 1)
 
-  register(test, 'SPI', connected(fixture), {
+  registerChecks(test, 'SPI', connected(fixture), {
     async 'as many bytes come in as go out, up to the declared limit'(send, peripheral) {
       for (const length of [1, 2, 7, declared(peripheral, 'spi').maxBytes]) {
         const received = await exchange(send, harmless(length))

@@ -32,7 +32,7 @@ export const PATIENCE_MS = 15_000
 export const SILENCE_MS = 50
 
 /** Registers each check, to run on a Peripheral that is disconnected afterwards. */
-export function register(test: Test, title: string, fixture: Fixture, checks: Checks): void {
+export function registerChecks(test: Test, title: string, fixture: Fixture, checks: Checks): void {
   for (const [sentence, check] of Object.entries(checks)) {
     if (!check) continue
     test(`${title}: ${sentence}`, async () => {
