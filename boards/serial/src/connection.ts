@@ -1,8 +1,7 @@
-import { ClawError } from '@claw/core'
+import { ClawError, ReceiveBuffer } from '@claw/core'
 import pLimit from 'p-limit'
 import type { LineState } from './line.js'
 import type { Port, PortOptions } from './port.js'
-import { ReceiveBuffer } from './receive-buffer.js'
 
 /** One device's port through all its openings. The buffer and the line's state outlive each. */
 export class Connection {

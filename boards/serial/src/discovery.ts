@@ -4,6 +4,7 @@ import { arg, ClawError } from '@claw/core'
 import { loadBinding } from './binding.js'
 import type { PortInfo } from './port-info.js'
 import { ifPresent, scanSysfs, withoutTerminals } from './sysfs.js'
+import { isTcp, parseTcp } from './tcp-address.js'
 
 /** Every Mac has these, and nothing is wired to them. */
 const MACOS_OWN_PORTS = /\.(Bluetooth-Incoming-Port|debug-console|wlan-debug)$/
@@ -17,8 +18,11 @@ export interface PortAddress {
 
 const word = () => arg.string().map((text, refuse) => text.trim() || refuse('it is empty.'))
 
+const portName = () =>
+  word().map((text, refuse) => (text.includes('://') ? parseTcp(text, refuse).url : text))
+
 /** The keys of a `PortAddress`, to spread into a board's settings. */
-export const portFields = () => ({ port: word().optional(), serial_number: word().optional() })
+export const portFields = () => ({ port: portName().optional(), serial_number: word().optional() })
 
 type Listed = Awaited<ReturnType<Awaited<ReturnType<typeof loadBinding>>['list']>>
 
@@ -49,18 +53,24 @@ export async function listPorts(root = '/'): Promise<PortInfo[]> {
 
 /** `ttyUSB0` as `/dev/ttyUSB0`, and `\\.\com3` as `COM3`. */
 export function toPath(port: string, root = '/'): string {
+  if (isTcp(port)) return port
   const com = COM_PORT.exec(port)?.[1]?.toUpperCase()
   return com ?? (port.startsWith('.') ? resolve(port) : resolve(root, 'dev', port))
 }
 
 function followLinks(path: string): string {
-  const real = COM_PORT.test(path) ? path : (ifPresent(() => realpathSync.native(path)) ?? path)
+  if (COM_PORT.test(path) || isTcp(path)) return path
+  const real = ifPresent(() => realpathSync.native(path)) ?? path
   return real.replace(/^\/dev\/tty\./, '/dev/cu.')
 }
 
 /** The port that a config means, a console too. It opens nothing, and rejects with the mend. */
 export async function findPort(address: PortAddress, root = '/'): Promise<PortInfo> {
   const { port, serial_number: serial } = address
+  if (port !== undefined && isTcp(port)) {
+    if (serial === undefined) return { path: port }
+    throw new ClawError('invalid_config', 'a TCP port has no serial_number. Remove it.')
+  }
   const ports = await scanPorts(root)
   const path = port === undefined ? undefined : followLinks(toPath(port, root))
   if (path === undefined && serial === undefined) {

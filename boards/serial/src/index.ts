@@ -10,7 +10,9 @@ export {
   type PortAddress,
   portFields,
 } from './discovery.js'
+export { type Exchange, openExchange, type RequestOptions } from './exchange.js'
 export { openPort, type Port, type PortOptions } from './port.js'
+export { isTcp } from './tcp-address.js'
 
 const PLATFORMS = ['linux', 'darwin', 'win32']
 

@@ -1,6 +1,7 @@
 import { readlinkSync, realpathSync, statSync } from 'node:fs'
 import { ClawError, printable } from '@claw/core'
 import { ifPresent, listProcesses, readFolder, readText } from './sysfs.js'
+import { isTcp } from './tcp-address.js'
 
 // The binding's errors have no code, only the system's words: POSIX's first, then Windows'.
 // musl says "Not a tty" for ENOTTY, and Windows' code 3 is ERROR_PATH_NOT_FOUND.
@@ -58,7 +59,12 @@ function forbidden(path: string): ClawError {
 }
 
 export const disconnected = (path: string) =>
-  new ClawError('disconnected', `${path} was disconnected. Check the cable, then call again.`)
+  new ClawError(
+    'disconnected',
+    isTcp(path)
+      ? `the connection to ${path} was closed. Check the server, then call again.`
+      : `${path} was disconnected. Check the cable, then call again.`,
+  )
 
 export const stalled = () =>
   new ClawError(

@@ -1,5 +1,5 @@
 export interface PortInfo {
-  /** `/dev/ttyUSB0`, `/dev/cu.usbserial-0001` or `COM3`. */
+  /** `/dev/ttyUSB0`, `/dev/cu.usbserial-0001`, `COM3` or `tcp://HOST:PORT`. */
   path: string
   /** A path that stays the same when the hardware is plugged in again. */
   stablePath?: string

@@ -3,6 +3,7 @@ import type { ClawError, LineSettings } from '@claw/core'
 import type { Line, LineState, OpenLine } from './line.js'
 import { openLine } from './native.js'
 import { disconnected, explain, refuseIfLocked, stalled } from './port-errors.js'
+import { isTcp } from './tcp-address.js'
 
 const WRITE_TIMEOUT_MS = 1000
 /** A write that is on the wire for less than this is not worth a trip to the thread pool. */
@@ -167,7 +168,8 @@ export async function openPortOn(open: OpenLine, path: string, options: PortOpti
     configure: (settings) =>
       use(async (line) => {
         const next = merge(state, settings)
-        if (JSON.stringify(next) === JSON.stringify(state)) return
+        // The server's settings are unknown, so over TCP even the default ones are refused.
+        if (!isTcp(path) && JSON.stringify(next) === JSON.stringify(state)) return
         // A change drops what is unsent, and a brief write may still be on its way.
         await within(line.drain(), WRITE_TIMEOUT_MS)
         try {
@@ -197,7 +199,8 @@ export async function openPortOn(open: OpenLine, path: string, options: PortOpti
 
 /**
  * Opens the port at a path from `findPort`. That raises DTR, which resets some boards. It rejects
- * with `busy`, `permission`, `no_device` or `unsupported`, and the mend.
+ * with `busy`, `permission`, `no_device` or `unsupported`, and the fix. A TCP port ignores the line
+ * settings given here, and changing them or a line later is `unsupported`.
  */
 export const openPort = (path: string, options: PortOptions): Promise<Port> =>
   openPortOn(openLine, path, options)

@@ -1,7 +1,6 @@
-import type { Commands, LineSettings } from '@claw/core'
+import { type Commands, type LineSettings, ReceiveBuffer } from '@claw/core'
 import type { Changes } from './changes.js'
 import type { Reply, UartPart } from './part.js'
-import { ReceiveBuffer } from './receive-buffer.js'
 
 const RESET_PULSE_MS = 10
 
@@ -50,7 +49,7 @@ export class Uart {
     if (!arrived() && params.timeoutMs > 0) {
       await this.changes.until(arrived, params.timeoutMs, signal)
     }
-    return this.#buffer.read(cursor, params.maxBytes)
+    return this.#buffer.peek(cursor, params.maxBytes)
   }
 
   async control(params: Commands['serial.control']['params'], signal: AbortSignal) {

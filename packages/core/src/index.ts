@@ -48,6 +48,7 @@ export {
   type Plugin,
   type PluginContext,
 } from './plugin.js'
+export { ReceiveBuffer } from './receive-buffer.js'
 export type { DeviceRegisters, Register, RegisterAccess, RegisterField } from './registers.js'
 export type { ToolResult } from './result.js'
 export type { JsonSchema, Schema, StandardSchema } from './schema.js'

@@ -1,20 +1,25 @@
-import type { Commands } from '@claw/core'
+import type { Commands } from './commands.js'
 
 type Read = Commands['serial.read']
 
-/** The newest bytes that a port received, each at a cursor that counts all of them. */
+/**
+ * A ring of the newest bytes that a device received, for a board that implements `serial.read`.
+ * A cursor counts every byte that was ever appended.
+ */
 export class ReceiveBuffer {
   /** The cursor of the next byte to arrive. */
   end = 0
   readonly #ring: Buffer
   readonly #waiters = new Set<(error?: unknown) => void>()
 
-  constructor(sizeBytes: number) {
+  constructor(sizeBytes = 1024 * 1024) {
     this.#ring = Buffer.allocUnsafe(sizeBytes)
   }
 
-  append(bytes: Buffer): void {
-    const kept = bytes.subarray(-this.#ring.length)
+  append(bytes: Uint8Array): void {
+    const kept = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).subarray(
+      -this.#ring.length,
+    )
     this.end += bytes.length
     const beforeWrap = kept.copy(this.#ring, (this.end - kept.length) % this.#ring.length)
     kept.copy(this.#ring, 0, beforeWrap)
@@ -29,6 +34,16 @@ export class ReceiveBuffer {
     const beforeWrap = this.#ring.copy(bytes, 0, start % this.#ring.length)
     this.#ring.copy(bytes, beforeWrap)
     return { bytes, cursor: start + bytes.length, lost: start - wanted }
+  }
+
+  /** All of `serial.read`, for a board that appends bytes as they arrive. */
+  async read(
+    { cursor, maxBytes, timeoutMs }: Read['params'],
+    signal: AbortSignal,
+  ): Promise<Read['response']> {
+    const from = Math.min(cursor, this.end)
+    if (from === this.end && timeoutMs > 0) await this.wait(timeoutMs, signal)
+    return this.peek(from, maxBytes)
   }
 
   /** Resolves at the next byte, or when the time is up. */
