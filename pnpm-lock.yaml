@@ -653,6 +653,16 @@ importers:
         specifier: ^3.3.6
         version: 3.3.6
 
+  packages/image:
+    dependencies:
+      '@exodus/bytes':
+        specifier: ^1.16.0
+        version: 1.16.0(@noble/hashes@2.5.1)
+    devDependencies:
+      '@claw/core':
+        specifier: workspace:^
+        version: link:../core
+
   packages/mcp:
     dependencies:
       '@claw/core':
