@@ -402,6 +402,9 @@ importers:
       '@claw/serial':
         specifier: workspace:^
         version: link:../serial
+      '@exodus/bytes':
+        specifier: ^1.16.0
+        version: 1.16.0(@noble/hashes@2.5.1)
     devDependencies:
       '@claw/core':
         specifier: workspace:^
@@ -409,6 +412,9 @@ importers:
       '@claw/fixtures':
         specifier: workspace:*
         version: link:../../packages/fixtures
+      '@claw/image':
+        specifier: workspace:*
+        version: link:../../packages/image
       '@claw/testkit':
         specifier: workspace:^
         version: link:../../packages/testkit
@@ -421,6 +427,9 @@ importers:
       '@claw/serial':
         specifier: workspace:^
         version: link:../serial
+      '@exodus/bytes':
+        specifier: ^1.16.0
+        version: 1.16.0(@noble/hashes@2.5.1)
     devDependencies:
       '@claw/core':
         specifier: workspace:^
@@ -428,6 +437,9 @@ importers:
       '@claw/fixtures':
         specifier: workspace:*
         version: link:../../packages/fixtures
+      '@claw/image':
+        specifier: workspace:*
+        version: link:../../packages/image
       '@claw/testkit':
         specifier: workspace:^
         version: link:../../packages/testkit
@@ -531,6 +543,9 @@ importers:
       '@claw/fixtures':
         specifier: workspace:*
         version: link:../fixtures
+      '@claw/image':
+        specifier: workspace:*
+        version: link:../image
       '@claw/runtime':
         specifier: workspace:^
         version: link:../runtime

@@ -12,15 +12,19 @@ const root = resolve(process.argv[2] ?? join(import.meta.dirname, '..'))
 const ALLOWED = {
   core: [],
   posix: ['core'],
+  image: ['core'],
   testkit: ['core'],
   datasheet: ['core'],
   agent: ['core'],
   tools: ['core'],
-  chips: ['core', 'tools'],
+  chips: ['core', 'image', 'tools'],
   runtime: ['core', 'tools'],
   mcp: ['core', 'posix', 'runtime'],
   cli: ['core', 'posix', 'runtime', 'mcp', 'sim', 'chips', 'agent'],
 }
+
+/** These are not published. tsup bundles one into each package that has it as a dev dependency. */
+const BUNDLED = ['image']
 
 /** These work with every board, so they name none, outside the table of the three switches. */
 const BOARD_BLIND = ['runtime', 'tools', 'chips', 'mcp']
@@ -80,8 +84,9 @@ const imports = new Map()
  */
 function* faultsOf({ group, name, folder }) {
   const manifest = JSON.parse(read(join(folder, 'package.json')))
-  if (manifest.private) return
-  const allowed = group === 'boards' ? ['core', 'posix', 'datasheet', ...boards] : ALLOWED[name]
+  if (manifest.private && !BUNDLED.includes(name)) return
+  const allowed =
+    group === 'boards' ? ['core', 'posix', 'image', 'datasheet', ...boards] : ALLOWED[name]
   if (!allowed) return yield `${folder}: give it a place in the table of check-imports.js.`
   /** @param {string} other */
   const isBarred = (other) => other.startsWith('@claw/') && !allowed.includes(other.slice(6))
@@ -89,6 +94,13 @@ function* faultsOf({ group, name, folder }) {
   const { dependencies, peerDependencies, optionalDependencies } = manifest
   const declared = Object.keys({ ...dependencies, ...peerDependencies, ...optionalDependencies })
   for (const other of declared.filter(isBarred)) yield `${folder} may not depend on ${other}.`
+  for (const bundled of BUNDLED.filter((other) => manifest.devDependencies?.[`@claw/${other}`])) {
+    const libraries = JSON.parse(read(join('packages', bundled, 'package.json'))).dependencies
+    for (const library of Object.keys(libraries).filter((each) => !declared.includes(each))) {
+      yield `${folder} bundles @claw/${bundled}, so it must depend on ${library}.`
+    }
+    declared.push(`@claw/${bundled}`)
+  }
   if (group === 'boards' && !peerDependencies?.['@claw/core']) {
     yield `${folder} must have @claw/core as a peer dependency.`
   }
