@@ -59,6 +59,7 @@ export {
   defineTool,
   type Files,
   type Footprint,
+  type GrowingFile,
   type Tool,
   type ToolContext,
   type ToolHints,

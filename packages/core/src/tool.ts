@@ -30,6 +30,16 @@ export interface ToolScope extends Bench {
   registerBytes(addr: number): RegisterBytes | undefined
 }
 
+/** A file that others can read while it is written. It stays open after the call has ended. */
+export interface GrowingFile {
+  /** Its absolute path. */
+  readonly path: string
+  /** Appends happen in the order of their calls. */
+  append(content: string | Uint8Array): Promise<void>
+  /** Waits for the appends. Closing twice is harmless. */
+  close(): Promise<void>
+}
+
 /** Users' files, within the folders that policy allows. */
 export interface Files {
   read(path: string, maxBytes: number): Promise<Uint8Array>
@@ -42,6 +52,8 @@ export interface Files {
     content: Uint8Array | AsyncIterable<Uint8Array>,
     options?: { overwrite?: boolean },
   ): Promise<string>
+  /** Starts an empty file, with the same checks as `write`. */
+  open?(path: string, options?: { overwrite?: boolean }): Promise<GrowingFile>
 }
 
 export interface ToolContext<Options = unknown> extends ToolScope {
