@@ -84,14 +84,11 @@ const imports = new Map()
  */
 function* faultsOf({ group, name, folder }) {
   const manifest = JSON.parse(read(join(folder, 'package.json')))
-<<<<<<< Updated upstream
   if (manifest.private && !BUNDLED.includes(name)) return
   const allowed =
-    group === 'boards' ? ['core', 'posix', 'image', 'datasheet', ...boards] : ALLOWED[name]
-=======
-  if (manifest.private) return
-  const allowed = group === 'boards' ? ['core', 'posix', 'datasheet', 'testkit', ...boards] : ALLOWED[name]
->>>>>>> Stashed changes
+    group === 'boards'
+      ? ['core', 'posix', 'image', 'datasheet', 'testkit', ...boards]
+      : ALLOWED[name]
   if (!allowed) return yield `${folder}: give it a place in the table of check-imports.js.`
   /** @param {string} other */
   const isBarred = (other) => other.startsWith('@claw/') && !allowed.includes(other.slice(6))
