@@ -3,6 +3,7 @@ import { createFolder } from '@claw/fixtures'
 /** A machine whose root is a new folder with these files. */
 export const createMachine = (files, { closed = [], missing = [] } = {}) => ({
   root: createFolder(files),
+  packageFolders: ['bench/node_modules', 'node_modules'],
   mayOpen: (file) => !closed.some((node) => file.endsWith(node)),
   isInstalled: (name) => !missing.includes(name),
 })

@@ -18,6 +18,46 @@ describe('claw init', () => {
     expect(readFileSync(join(cwd, 'claw.toml'), 'utf8')).toBe(written)
   })
 
+  it('finds an installed board that declares its hardware, and runs no other package', async () => {
+    const board = (name, claw, code) => ({
+      [`node_modules/${name}/package.json`]: JSON.stringify({
+        name,
+        type: 'module',
+        exports: { import: './index.js' },
+        claw,
+      }),
+      [`node_modules/${name}/index.js`]: code,
+    })
+    const plugin = (
+      name,
+      rest = '',
+    ) => `export default { name: '${name}', apiVersion: 1, ${rest} boards: [{
+      type: '${name}', settings: { type: 'object', additionalProperties: true },
+      discover: async () => [{ id: 'A1', settings: { serial_number: 'A1' } }],
+      create: ({ name }) => ({ name, boardType: '${name}', tools: () => [],
+        connect: async () => {}, disconnect: async () => {}, healthCheck: async () => true }),
+    }] }`
+    const hardware = [{ name: 'Probe', usb: ['12ab:0001'] }]
+    const cwd = createFolder({
+      ...board('@acme/probe', { hardware }, plugin('probe')),
+      ...board(
+        'needy',
+        { hardware },
+        plugin('needy', "options: { type: 'object', required: ['key'] },"),
+      ),
+      ...board('claw-plugin-silent', undefined, 'process.exit(9)'),
+    })
+    const { status, stdout } = await runClaw(['init'], { cwd })
+    expect([status, stdout]).toEqual([
+      0,
+      expect.stringMatching(/Found probe0.*needy was left out/s),
+    ])
+    expect(readFileSync(join(cwd, 'claw.toml'), 'utf8')).toContain('"@acme/probe"')
+    expect(await listDevices(cwd)).toContainEqual(
+      expect.objectContaining({ name: 'probe0', board_type: 'probe' }),
+    )
+  })
+
   it("converts ZeroClaw's boards to devices that claw accepts", async () => {
     const board = (name) => `[[peripherals.boards]]\nboard = "${name}"\npath = "./${name}"\n`
     const cwd = createFolder({ 'config.toml': board('nucleo-f401re') + board('esp32') })

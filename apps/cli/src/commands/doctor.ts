@@ -21,7 +21,7 @@ async function examine(flags: GlobalFlags): Promise<Finding[]> {
   const machine = thisMachine(configFile ?? resolve('claw.toml'))
   const warnings: string[] = []
   return withBench(flags, { onWarning: (text) => warnings.push(text) }, async (claw, served) => {
-    const loaded = claw.plugins().map(({ name }) => name)
+    const loaded = claw.plugins().map(({ name, source }) => source ?? name)
     const devices = await listDevices(claw)
     const ports = devices.flatMap(({ board_type, settings, path }) =>
       board_type === 'serial' && settings && String(path).startsWith('/dev/') ? String(path) : [],

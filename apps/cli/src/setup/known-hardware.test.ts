@@ -13,3 +13,10 @@ it.each(KINDS)('names every package that $plugin needs beside claw', ({ plugin, 
   const needed = dependenciesOf(plugin.replace('@claw', 'boards'))
   expect(builtOn).toEqual(needed.filter((name) => !withClaw.includes(name)))
 })
+
+it.each(KINDS.filter(({ usb }) => usb))('agrees with what $plugin says of itself', (kind) => {
+  const { plugin, builtOn, ...hardware } = kind
+  const folder = plugin.replace('@claw', 'boards')
+  const manifest = readFileSync(new URL(`../../../../${folder}/package.json`, import.meta.url))
+  expect(JSON.parse(manifest).claw).toEqual({ hardware: [hardware] })
+})

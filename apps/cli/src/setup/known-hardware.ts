@@ -1,8 +1,9 @@
 import { basename, join } from 'node:path'
 import { listUsbDevices, type UsbDevice } from '@claw/posix'
+import type { InstalledBoard } from './installed-boards.js'
 import { list, type Machine, read } from './machine.js'
 
-/** A kind of hardware that has a board package, described here so that it shows without one. */
+/** A kind of hardware that has a board package. */
 export interface Kind {
   name: string
   plugin: string
@@ -33,6 +34,7 @@ const SERIAL_PORT: Kind = {
   exclusive: true,
 }
 
+/** What claw's own boards use, listed here so that it shows before their packages are installed. */
 export const KINDS: Kind[] = [
   {
     name: 'I2C bus',
@@ -79,6 +81,26 @@ export const KINDS: Kind[] = [
   },
 ]
 
+const toNodes = (glob: string): Kind['nodes'] => ({
+  pattern: new RegExp(`^${glob.replaceAll('.', '\\.').replace('*', '.*')}$`),
+  udev: `KERNEL=="${glob}"`,
+})
+
+/** What the installed boards say of their hardware, and then `KINDS` for every other board. */
+export const listKinds = (boards: InstalledBoard[]): Kind[] => [
+  ...boards.flatMap(({ plugin, builtOn, hardware }) =>
+    hardware.map(({ node, ...kind }) => ({
+      ...kind,
+      plugin,
+      builtOn,
+      nodes: node ? toNodes(node) : undefined,
+    })),
+  ),
+  ...KINDS.filter(
+    ({ plugin }) => !boards.some((board) => board.plugin === plugin && board.hardware.length > 0),
+  ),
+]
+
 /** claw's packages are tarballs, and npm must be given each one that it will need. */
 export function howToInstall({ plugin, builtOn = [] }: Pick<Kind, 'plugin' | 'builtOn'>): string {
   const tarballs = [plugin, ...builtOn].map((name) => name.replace('@claw/', './release/claw-'))
@@ -86,11 +108,13 @@ export function howToInstall({ plugin, builtOn = [] }: Pick<Kind, 'plugin' | 'bu
 }
 
 /** These plugins and those below them: whoever uses a Pico uses a serial port. */
-export const withFoundations = (plugins: string[]): string[] =>
-  plugins.flatMap((name) => {
-    const below = name === '@claw/line-protocol' ? LINE_PROTOCOL : []
-    return [name, ...(KINDS.find(({ plugin }) => plugin === name)?.builtOn ?? below)]
-  })
+export function withFoundations(plugins: string[], kinds: Kind[]): string[] {
+  const all = plugins.flatMap((name) => [
+    name,
+    ...(kinds.find(({ plugin }) => plugin === name)?.builtOn ?? []),
+  ])
+  return all.includes('@claw/line-protocol') ? [...all, ...LINE_PROTOCOL] : all
+}
 
 export interface Attached {
   kind: Kind
@@ -109,18 +133,23 @@ function findNodes(machine: Machine, kind: Kind): Attached[] {
     .map((name) => ({ kind, node: { path: `/dev/${name}`, udev: nodes.udev } }))
 }
 
-function findOnUsb(device: UsbDevice): Attached[] {
-  const { vendorId: vendor, productId: product } = device
-  const kind = KINDS.find(({ usb }) => usb?.includes(`${vendor}:${product}`))
-  if (!kind?.rawUsb) return kind ? [{ kind }] : []
-  const udev = `SUBSYSTEM=="usb", ATTR{idVendor}=="${vendor}", ATTR{idProduct}=="${product}"`
-  return [{ kind, node: { path: device.node, udev } }]
+/** Several boards can serve one USB id. Once one is installed, nobody is asked to install another. */
+function findOnUsb(machine: Machine, kinds: Kind[], device: UsbDevice): Attached[] {
+  const { vendorId, productId, node: path } = device
+  const fitting = kinds.filter(({ usb }) => usb?.includes(`${vendorId}:${productId}`))
+  const installed = fitting.filter(({ plugin }) => machine.isInstalled(plugin))
+  const udev = `SUBSYSTEM=="usb", ATTR{idVendor}=="${vendorId}", ATTR{idProduct}=="${productId}"`
+  return (installed.length > 0 ? installed : fitting).map((kind) =>
+    kind.rawUsb ? { kind, node: { path, udev } } : { kind },
+  )
 }
 
-/** What Linux shows of the known kinds, whether or not their packages are installed. */
-export const findAttached = (machine: Machine): Attached[] => [
-  ...KINDS.flatMap((kind) => findNodes(machine, kind)),
-  ...listUsbDevices(join(machine.root, 'sys/bus/usb/devices')).flatMap(findOnUsb),
+/** What Linux shows of these kinds, whether or not their packages are installed. */
+export const findAttached = (machine: Machine, kinds: Kind[]): Attached[] => [
+  ...kinds.flatMap((kind) => findNodes(machine, kind)),
+  ...listUsbDevices(join(machine.root, 'sys/bus/usb/devices')).flatMap((device) =>
+    findOnUsb(machine, kinds, device),
+  ),
 ]
 
 /** Built-in ports have nodes whether or not they exist, so only a board's discovery knows them. */
@@ -129,6 +158,6 @@ export const toSerialPort = (path: string): Attached => ({
   node: { path, udev: `KERNEL=="${basename(path)}"` },
 })
 
-export const findAttachedKinds = (machine: Machine): Kind[] => [
-  ...new Set(findAttached(machine).map(({ kind }) => kind)),
+export const findAttachedKinds = (machine: Machine, kinds: Kind[]): Kind[] => [
+  ...new Set(findAttached(machine, kinds).map(({ kind }) => kind)),
 ]

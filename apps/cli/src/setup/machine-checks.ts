@@ -1,11 +1,14 @@
 import { join } from 'node:path'
 import type { Finding } from './finding.js'
+import { findInstalledBoards } from './installed-boards.js'
 import {
   type Attached,
   findAttached,
   findAttachedKinds,
   howToInstall,
   isRaspberryPi,
+  type Kind,
+  listKinds,
   toSerialPort,
   withFoundations,
 } from './known-hardware.js'
@@ -62,8 +65,8 @@ function checkHolders(machine: Machine, attached: Attached[]): Fault[] {
   })
 }
 
-function checkPackages(machine: Machine, inUse: string[]): Finding[] {
-  return findAttachedKinds(machine)
+function checkPackages(machine: Machine, kinds: Kind[], inUse: string[]): Finding[] {
+  return findAttachedKinds(machine, kinds)
     .filter(({ plugin }) => !inUse.includes(plugin))
     .map((kind): Finding => {
       const { name: subject, plugin, usb } = kind
@@ -86,8 +89,10 @@ export function checkMachine(
   machine: Machine,
   { loaded, served, ports = [] }: { loaded: string[]; served: boolean; ports?: string[] },
 ): Finding[] {
-  const inUse = withFoundations(loaded)
-  const known = findAttached(machine)
+  const boards = findInstalledBoards(machine)
+  const kinds = listKinds(boards)
+  const inUse = withFoundations(loaded, kinds)
+  const known = findAttached(machine, kinds)
   const others = ports.filter((port) => !known.some(({ node }) => node?.path === port))
   const attached = [...known, ...others.map(toSerialPort)]
   const faults = [
@@ -102,6 +107,9 @@ export function checkMachine(
         ...fault,
       }),
     ),
-    ...checkPackages(machine, inUse),
+    ...checkPackages(machine, kinds, inUse),
+    ...boards.flatMap(({ plugin, mistake }): Finding[] =>
+      mistake ? [{ status: 'hint', subject: plugin, message: mistake }] : [],
+    ),
   ]
 }

@@ -1,18 +1,28 @@
-import { accessSync, constants, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { join } from 'node:path'
+import {
+  accessSync,
+  constants,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+} from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
 
 /** What `init` and `doctor` look at. Looking opens no device. */
 export interface Machine {
   /** The folder that holds dev, sys, proc and etc. */
   root: string
+  /** Where packages are installed, nearest first. */
+  packageFolders: string[]
   /** Whether this user may read and write the file. */
   mayOpen(file: string): boolean
   isInstalled(packageName: string): boolean
 }
 
 /** Files of /proc and /sys come and go, and many are closed to this user. */
-function attempt<T>(look: () => T): T | undefined {
+export function attempt<T>(look: () => T): T | undefined {
   try {
     return look()
   } catch {
@@ -20,19 +30,28 @@ function attempt<T>(look: () => T): T | undefined {
   }
 }
 
+/** Each node_modules that an `import` in this file would search. */
+function packageFoldersOf(file: string): string[] {
+  const folder = dirname(file)
+  return folder === file ? [] : [join(folder, 'node_modules'), ...packageFoldersOf(folder)]
+}
+
 /** Packages are found as the runtime finds them: from the config's folder, then from claw's own. */
-export const thisMachine = (configFile: string): Machine => ({
-  root: '/',
-  mayOpen: (file) => attempt(() => accessSync(file, constants.R_OK | constants.W_OK) ?? 1) === 1,
-  isInstalled: (name) =>
-    [configFile, import.meta.url].some((from) => attempt(() => createRequire(from).resolve(name))),
-})
+export function thisMachine(configFile: string): Machine {
+  const packageFolders = [configFile, fileURLToPath(import.meta.url)].flatMap(packageFoldersOf)
+  return {
+    root: '/',
+    packageFolders,
+    mayOpen: (file) => attempt(() => accessSync(file, constants.R_OK | constants.W_OK) ?? 1) === 1,
+    isInstalled: (name) => packageFolders.some((folder) => existsSync(join(folder, name))),
+  }
+}
 
 export const list = ({ root }: Machine, ...path: string[]): string[] =>
-  attempt(() => readdirSync(join(root, ...path)).sort()) ?? []
+  attempt(() => readdirSync(resolve(root, ...path)).sort()) ?? []
 
 export const read = ({ root }: Machine, ...path: string[]): string =>
-  attempt(() => readFileSync(join(root, ...path), 'utf8').trim()) ?? ''
+  attempt(() => readFileSync(resolve(root, ...path), 'utf8').trim()) ?? ''
 
 /** The group whose members may use this device node, unless that is root's or there is none. */
 export function findGroup(machine: Machine, node: string): string | undefined {
