@@ -1,17 +1,22 @@
 import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
+import { dirname } from 'node:path'
 import { defineConfig } from 'tsup'
 
 /** What every command loads, and its licence file. Other libraries load when they are needed. */
 const BUNDLED = {
   commander: 'LICENSE',
   'fastest-levenshtein': 'LICENSE.md',
+  // These two are ES modules only, whose default export CommonJS would not find.
+  'p-limit': 'license',
+  'yocto-queue': 'license',
   'smol-toml': 'LICENSE',
 }
 
 const require = createRequire(import.meta.url)
 const notices = Object.entries(BUNDLED).map(([name, file]) => {
-  const path = require.resolve(name).replace(new RegExp(`(.*${name}).*`), `$1/${file}`)
+  const paths = [process.cwd(), dirname(require.resolve('p-limit'))]
+  const path = require.resolve(name, { paths }).replace(new RegExp(`(.*${name}).*`), `$1/${file}`)
   return `/*! ${name}\n\n${readFileSync(path, 'utf8')}*/`
 })
 
