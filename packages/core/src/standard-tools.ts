@@ -50,6 +50,9 @@ export interface StandardTools {
   batch: {
     args: {
       steps: readonly ({ tool: string; args?: object } | { delay_ms: Numeric })[]
+      finally?: readonly ({ tool: string; args?: object } | { delay_ms: Numeric })[]
+      repeat?: Numeric
+      background?: boolean
       confirm?: boolean
     }
     data: { results: ToolResult[] }

@@ -142,6 +142,8 @@ export interface Tool<Args = unknown, Options = unknown, Given = Args> {
   readonly passive?: boolean
   /** It runs with the device disconnected, as flashing must. The next call connects again. */
   readonly disconnects?: boolean
+  /** In a batch, this wait starts before the write in front of it, to catch what that causes. */
+  readonly startsEarly?: boolean
   /** It can take long, so it accepts `background: true`. The default is `disconnects`. */
   readonly background?: boolean
   /** It gives way if another plugin has a tool of its name. */

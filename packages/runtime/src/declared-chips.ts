@@ -47,7 +47,7 @@ export class DeclaredChips {
   /** An entry that names no device holds only while one device has its bus. */
   on(device: Device): DeclaredChip[] {
     return this.all.filter((entry) => {
-      if (entry.device !== undefined) return device.names.has(nameKey(entry.device))
+      if (entry.device !== undefined) return device.answersTo(entry.device)
       const bus = entry.chip?.bus ?? 'i2c'
       const [only, other] = this.devices().filter(({ capabilities }) => capabilities[bus])
       return only === device && !other

@@ -105,6 +105,11 @@ export class Validator<T = unknown> {
     return this.#keys.has(key)
   }
 
+  /** Whether a tool with this schema would be given the key. */
+  accepts(key: string): boolean {
+    return this.declares(key) || !this.json.properties || Boolean(this.json.additionalProperties)
+  }
+
   /** `others` are keys that the caller has read already. They pass only if the schema has them. */
   async parse(input: Table, others: readonly string[] = []): Promise<T> {
     const table: Table = {}

@@ -1,4 +1,11 @@
-import { arg, ClawError, defineTool, type StandardTools, type Tool } from '@claw/core'
+import {
+  arg,
+  type CallOrigin,
+  ClawError,
+  defineTool,
+  type StandardTools,
+  type Tool,
+} from '@claw/core'
 import { describeDetails } from './device-text.js'
 import { ok } from './result.js'
 
@@ -10,7 +17,10 @@ export interface DeviceControl {
   list(): Promise<Data<'device_list'> & { notes: string[] }>
   status(name: string): Promise<Data<'device_status'>>
   /** Stops that device, or all. */
-  stop(name?: string): Promise<Data<'device_stop'> & { notes: string[]; failures: ClawError[] }>
+  stop(
+    name?: string,
+    options?: { origin?: CallOrigin; latch?: boolean },
+  ): Promise<Data<'device_stop'> & { notes: string[]; failures: ClawError[] }>
   /** The device of that name or alias, else the only one. */
   find(name?: string): string
 }
@@ -61,8 +71,13 @@ export const createDeviceTools = (control: DeviceControl): Tool[] => [
     // A host must never hold an emergency stop for approval.
     hints: { destructive: false },
     device: false,
-    async execute(args) {
-      const { stopped, notes, failures } = await control.stop(args.device)
+    // A stop never fails for its arguments, so they arrive unchecked.
+    async execute(args: { device?: unknown; latch?: unknown }, { origin }) {
+      const name = ['string', 'number'].includes(typeof args.device)
+        ? String(args.device).trim()
+        : ''
+      const latch = args.latch === true && origin?.caller?.operator === true
+      const { stopped, notes, failures } = await control.stop(name || undefined, { origin, latch })
       const [first] = failures
       const lines = [`Stopped: ${stopped.join(', ') || 'no device'}`, ...notes]
       const data = notes.length > 0 ? { stopped, notes } : { stopped }

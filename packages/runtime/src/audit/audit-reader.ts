@@ -13,6 +13,8 @@ export interface AuditEntry {
   /** When the call began, in ISO 8601. */
   time: string
   client: string
+  /** The account that the front end authenticated, if it has accounts. */
+  user?: string
   tool: string
   args: unknown
   device?: string | null
@@ -88,6 +90,13 @@ function isRunning(id: string): boolean {
   }
 }
 
+/** Each step of a batch that writes has an intent. Together they are one call. */
+function addIntent(calls: Map<string, Line>, line: Line): void {
+  const first = calls.get(line.id)
+  if (first) first.commands = [first.commands, line.commands].flat()
+  else calls.set(line.id, line)
+}
+
 const toEntry = ({ type: _, ...line }: Line): AuditEntry => ({ outcome: 'unknown', ...line })
 
 /** Every call in the log, oldest first. With `follow` it goes on until `signal` aborts. */
@@ -103,23 +112,27 @@ export async function* readAuditLog({
   const folder = auditFolder(home)
   const ends = sizes(folder)
   // A first pass finds the intents with no outcome, so that each can be given in its place.
-  const unanswered = new Set<string>()
-  for await (const { type, id } of readLines(new Map(), ends)) {
-    if (type === 'intent') unanswered.add(id)
-    else unanswered.delete(id)
+  const unanswered = new Map<string, Line>()
+  for await (const line of readLines(new Map(), ends)) {
+    if (line.type === 'intent') addIntent(unanswered, line)
+    else unanswered.delete(line.id)
   }
   const places = new Map<string, number>()
   for await (const line of readLines(places, ends)) {
-    if (line.type === 'outcome' || unanswered.has(line.id)) yield toEntry(line)
+    const shown = line.type === 'outcome' ? line : unanswered.get(line.id)
+    unanswered.delete(line.id)
+    if (shown) yield toEntry(shown)
   }
 
   const running = new Map<string, Line>()
   while (follow && (await sleep(POLL_MS, true, { signal }).catch(() => false))) {
     const dead = [...running.values()].filter(({ id }) => !isRunning(id))
     for await (const line of readLines(places, sizes(folder))) {
-      running.delete(line.id)
-      if (line.type === 'intent') running.set(line.id, line)
-      else yield toEntry(line)
+      if (line.type === 'intent') addIntent(running, line)
+      else {
+        running.delete(line.id)
+        yield toEntry(line)
+      }
     }
     yield* dead.filter(({ id }) => running.delete(id)).map(toEntry)
   }

@@ -12,7 +12,7 @@ const SENSITIVE_JSON = /^\s*[[{].*sensitive\\*"\s*:(?!\s*(?:false|null))/s
 
 /** Anything but a clear no: a call that is about to be refused must not leak either. */
 const isSensitive = ({ sensitive }: { sensitive?: unknown }) =>
-  sensitive != null && !/^(false|0)$/i.test(String(sensitive))
+  sensitive != null && (typeof sensitive === 'object' || !/^(false|0)$/i.test(String(sensitive)))
 
 /** Turns arguments and params into bounded JSON values: bytes as hex, and secrets left out. */
 export class Loggable {

@@ -1,112 +1,126 @@
-import { setTimeout as sleep } from 'node:timers/promises'
-import { arg, ClawError, defineTool, limits, type Parsed, type ToolResult } from '@claw/core'
-import type { Workbench } from '../workbench.js'
-import { takeTurn } from './execution.js'
-import type { Job } from './job.js'
-import { planStep, type Step } from './plan.js'
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises'
+import { ClawError, limits, type ToolResult } from '@claw/core'
+import { atStep } from './batch-schema.js'
+import type { Call } from './call.js'
+import type { Execution } from './execution.js'
 import { failure } from './result.js'
+import { type BatchStep, devicesOf, type Plan, type Step } from './step.js'
+import { takeTurn } from './turns.js'
 
-const MAX_STEPS = 256
-/** The first would nest without end, and the second would cancel its own batch. */
-const NOT_IN_A_BATCH = ['batch', 'device_stop']
-
-const step = arg
-  .object({
-    tool: arg.string().optional(),
-    args: arg.record().describe("The tool's arguments").optional(),
-    delay_ms: arg.milliseconds().optional(),
-  })
-  .map(({ tool, args, delay_ms }, refuse) => {
-    if (tool === undefined && args === undefined && delay_ms !== undefined) return delay_ms
-    if (tool === undefined || delay_ms !== undefined)
-      return refuse('a step is {tool, args} or {delay_ms}.')
-    return NOT_IN_A_BATCH.includes(tool)
-      ? refuse(`${tool} cannot be a step.`)
-      : { tool, args: args ?? {} }
-  })
-
-const parameters = arg.object({
-  steps: arg.list(step, { max: MAX_STEPS }).map((steps, refuse) => {
-    if (steps.length === 0) refuse('there is no step.')
-    const delayMs = steps.reduce<number>(
-      (sum, each) => sum + (typeof each === 'number' ? each : 0),
-      0,
-    )
-    return delayMs > limits.waitMs ? refuse('the delays are over the limit of 10 minutes.') : steps
-  }),
-})
-
-/** Only its name and schema are used as a tool's are: the dispatcher runs its steps. */
-export const batchTool = defineTool({
-  name: 'batch',
-  description:
-    'Run tool calls and delays in order, with no other call in between. Each step is {tool, args} ' +
-    'or {delay_ms}. All are checked first; it stops at a failure. One confirm covers all steps.',
-  parameters,
-  effect: 'write',
-  device: false,
-  execute: () => Promise.reject(new Error('a batch is run by the dispatcher.')),
-})
-
-/** A tool call, or a delay in milliseconds. */
-export type BatchStep = Step | number
-
-export function atStep(index: number, thrown: unknown): ClawError {
-  const { code, message, data } = ClawError.from(thrown)
-  return new ClawError(code, `Step ${index + 1}: ${message}`, { ...data, step: index + 1 })
-}
-
-export async function planBatch(bench: Workbench, { args }: Step): Promise<BatchStep[]> {
-  const planned: BatchStep[] = []
-  for (const [index, each] of (args as Parsed<typeof parameters>).steps.entries()) {
-    try {
-      planned.push(typeof each === 'number' ? each : await planStep(bench, each.tool, each.args))
-    } catch (error) {
-      throw atStep(index, error)
-    }
-  }
-  return planned
-}
-
-/** The steps' results so far, as one result. */
-export function batchResult(results: ToolResult[]): ToolResult {
-  const output = results
-    .flatMap((result, index) => (result.output ? `${index + 1}. ${result.output}` : []))
-    .join('\n')
-  const last = results.at(-1)
-  if (!last || last.success) return { success: true, output, data: { results } }
-  const { code, error } = last
-  return failure(atStep(results.length - 1, new ClawError(code, error, { results })), output)
-}
-
-/** Fills `results` as it goes, so that they are there even if a step has to be abandoned. */
-export async function runBatch(
-  job: Job,
-  steps: BatchStep[],
-  results: ToolResult[],
-  run: (step: Step) => Promise<ToolResult>,
-): Promise<ToolResult> {
-  const late = new ClawError('timeout', 'the batch is over the limit of 10 minutes.')
-  const timer = setTimeout(() => job.cancel(late), limits.waitMs + 1000)
-  job.defer(() => clearTimeout(timer))
-  const devices = new Set(
-    steps.flatMap((each) => (typeof each === 'number' ? [] : (each.device ?? []))),
-  )
-  // Every batch takes its devices in one order, so two cannot wait for each other.
-  for (const device of [...devices].sort((a, b) => (a.name < b.name ? -1 : 1)))
-    await takeTurn(job, device)
-
-  for (const each of steps) {
-    const result = await (typeof each === 'number' ? delay(job, each) : run(each))
-    results.push(result)
-    if (!result.success) break
-  }
-  return batchResult(results)
-}
-
-const delay = (job: Job, ms: number): Promise<ToolResult> =>
+const delay = (call: Call, ms: number): Promise<ToolResult> =>
   sleep(
     ms,
     { success: true as const, output: `Waited ${ms} ms`, data: {} },
-    { signal: job.signal },
-  ).catch(() => failure(job.cancelled))
+    { signal: call.signal },
+  ).catch(() => failure(call.cancelled))
+
+/** Names the step, so that `0x15 0x80` says what was read. A sentence needs no such help. */
+function label(step: BatchStep, { output }: ToolResult): string {
+  if (typeof step === 'number' || step.writes) return output
+  const { confirm: _, ...given } = step.given as Record<string, unknown>
+  const args = Object.entries(given)
+    .filter(([, value]) => value != null && typeof value !== 'object')
+    .map(
+      ([key, value]) =>
+        ` ${key}=${String(value)
+          .slice(0, 24)
+          .replace(/\p{Cc}/gu, '')}`,
+    )
+  return `${step.tools[0]}${args.join('')}:${output.includes('\n') ? '\n' : ' '}${output}`
+}
+
+/** One batch at work. It keeps its results as it goes, so they are there if a step is abandoned. */
+export class BatchRun {
+  readonly #done: { step: BatchStep; index: number; result: ToolResult }[] = []
+  #running?: { step: BatchStep; index: number; execution?: Execution }
+
+  constructor(
+    private readonly call: Call,
+    private readonly plan: Plan,
+    private readonly prepare: (call: Call, step: Step) => Execution,
+  ) {}
+
+  /** It joins every queue before it first waits, so two batches cannot wait for each other. */
+  async run(): Promise<ToolResult> {
+    const { call, plan } = this
+    const { steps = [], finally: closing = [] } = plan.batch ?? {}
+    const turns = await Promise.allSettled([...devicesOf(plan)].map((each) => takeTurn(call, each)))
+    for (const turn of turns) if (turn.status === 'rejected') throw turn.reason
+    if (closing.length === 0) await this.#runSteps(call, steps, 0)
+    else {
+      const main = call.part(true)
+      await main.run(() => this.#runSteps(main, steps, 0)).catch((error) => this.#abandon(error))
+      // A stop, a trip, a lost lock and an exit all cancel the whole call.
+      if (!call.cancelled) await this.#runSteps(call, closing, steps.length)
+    }
+    return this.#result()
+  }
+
+  /** The result of a batch that was given up on. */
+  abandoned(error: unknown): ToolResult {
+    this.#abandon(error)
+    return this.#done.every(({ result }) => result.success) ? failure(error) : this.#result()
+  }
+
+  #abandon(error: unknown): void {
+    if (!this.#running) return
+    const { step, index, execution } = this.#running
+    this.#running = undefined
+    this.#done.push({ step, index, result: execution?.finish(failure(error)) ?? failure(error) })
+  }
+
+  async #runSteps(call: Call, steps: readonly BatchStep[], first: number): Promise<void> {
+    const late = new ClawError('timeout', 'the batch is over the limit of 10 minutes.')
+    const timer = setTimeout(() => call.cancel(late), limits.waitMs + 1000)
+    call.defer(() => clearTimeout(timer))
+    let armed: { part: Call; execution: Execution; result: Promise<ToolResult> } | undefined
+    for (const [offset, step] of steps.entries()) {
+      const index = first + offset
+      const execution =
+        typeof step === 'number' ? undefined : (armed?.execution ?? this.prepare(call, step))
+      const started = armed?.result
+      this.#running = { step, index, execution }
+      const next = steps[offset + 1]
+      const causesIt = typeof step === 'object' && step.writes
+      armed = causesIt && typeof next === 'object' ? await this.#arm(call, next) : undefined
+      call.record.nextStep(index + 1, typeof step === 'object' ? step : undefined)
+      const result = await (started ?? execution?.run() ?? delay(call, Number(step)))
+      if (call.ended) return
+      this.#running = undefined
+      this.#done.push({ step, index, result })
+      // One step of `finally` that fails must not keep the next from turning something off.
+      if (result.success) continue
+      armed?.part.cancel(new ClawError('cancelled', 'the step before it failed.'))
+      armed = undefined
+      if (first === 0 || call.cancelled) break
+    }
+    clearTimeout(timer)
+  }
+
+  /** Starts a wait before the write in front of it, so that it catches what that write causes. */
+  async #arm(call: Call, step: Step) {
+    if (!step.implementation.tool.startsEarly) return undefined
+    const part = call.part()
+    const execution = this.prepare(part, step)
+    const result = part
+      .run(() => execution.run())
+      .catch((error) => execution.finish(failure(error)))
+    await Promise.race([execution.waiting, result])
+    await setImmediate()
+    return { part, execution, result }
+  }
+
+  #result(): ToolResult {
+    const results = this.#done.map(({ result }) => result)
+    const output = this.#done
+      .filter(({ result }) => result.output)
+      .map(({ step, index, result }) => `${index + 1}. ${label(step, result)}`)
+      .join('\n')
+    const [first, ...others] = this.#done.flatMap(({ index, result }) =>
+      result.success ? [] : atStep(index, new ClawError(result.code, result.error, { results })),
+    )
+    if (!first) return { success: true, output, data: { results } }
+    const message = [first, ...others].map((error) => error.message).join('\n')
+    return failure(new ClawError(first.code, message, first.data), output)
+  }
+}

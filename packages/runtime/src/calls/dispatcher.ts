@@ -1,146 +1,281 @@
-import { type CallOptions, ClawError, type ToolResult } from '@claw/core'
+import {
+  type CallOptions,
+  ClawError,
+  type Grant,
+  type GrantOptions,
+  type ToolCall,
+  type ToolResult,
+} from '@claw/core'
+import type { AuditLog } from '../audit/audit-log.js'
 import { CallRecord } from '../audit/call-record.js'
+import type { DeviceRegistry } from '../devices/device-registry.js'
+import type { Events } from '../events.js'
+import { isOperatorTool, STOP } from '../tools/implementation.js'
+import type { ToolRegistry } from '../tools/tool-registry.js'
 import { isTable } from '../validator.js'
-import type { Workbench } from '../workbench.js'
-import { atStep, type BatchStep, batchResult, batchTool, planBatch, runBatch } from './batch.js'
-import { Execution } from './execution.js'
-import { Job } from './job.js'
-import { describeStep, planStep, type Step } from './plan.js'
-import { failure, onDevice, shorten } from './result.js'
+import { Admission, isConfirmed, toPlannedCall } from './admission.js'
+import { BatchRun } from './batch.js'
+import { Call, type CallTerms } from './call.js'
+import { CallReporter } from './call-reporter.js'
+import { Execution, type Facilities } from './execution.js'
+import { createGrant } from './grant.js'
+import { type Planner, serviceStep } from './planner.js'
+import { failure, shorten, withStopHint } from './result.js'
+import type { Roster } from './roster.js'
+import { type Consent, devicesOf, type Plan, type Step } from './step.js'
 
-interface Plan {
-  call: Step
-  /** Only a batch has these. */
-  batch?: BatchStep[]
-  /** The tool calls that will run. */
-  steps: Step[]
+const NO_CONSENT: Consent = { confirmed: false, approved: false }
+
+interface Parts {
+  readonly facilities: Facilities
+  readonly roster: Roster
+  readonly planner: Planner
+  readonly tools: ToolRegistry
+  readonly registry: DeviceRegistry
+  readonly audit: AuditLog
+  readonly events: Events
 }
 
-const describePlan = ({ call, batch }: Plan): string =>
-  (batch ?? [call])
-    .map((step) => (typeof step === 'number' ? `wait ${step} ms` : describeStep(step)))
-    .join('\n')
+/** How a call gets its plan and its consent. `leave` lets the caller's next call go on. */
+type Entry = (call: Call, leave: () => void) => Promise<{ plan: Plan; consent: Consent }>
 
 const needsFreshLook = ({ device, implementation }: Step) =>
   device?.unplugged || implementation.tool.disconnects
 
-/** The one way in: parse, pick the device, confirm, ask, queue, execute, log. */
+/** A `lock` argument is the runtime's only if it is a lock's token, so a tool may have its own. */
+function takeLock(args: unknown): { args: unknown; lock?: string } {
+  if (!isTable(args) || typeof args.lock !== 'string' || !args.lock.startsWith('lock-'))
+    return { args }
+  const { lock, ...rest } = args
+  return { args: rest, lock }
+}
+
+/** The one way in: number the call, plan it, admit it, run it, log it. */
 export class Dispatcher {
-  readonly jobs = new Set<Job>()
-  closed = false
+  readonly #admission: Admission
+  readonly #reporter: CallReporter
 
-  constructor(private readonly bench: Workbench) {}
+  constructor(private readonly parts: Parts) {
+    this.#admission = new Admission(parts.facilities.checkpoints, parts.facilities.filesFor)
+    this.#reporter = new CallReporter(parts.events)
+  }
 
-  async call(tool: string, args: unknown, options: CallOptions): Promise<ToolResult> {
-    const record = new CallRecord(this.bench.audit, tool, args, options.client ?? 'library')
-    let result: ToolResult
-    try {
-      const plan = await this.#plan(tool, args ?? {}, record)
-      const confirmed = isTable(args) && args.confirm === true
-      const asks = this.#judge(plan, confirmed)
-      result = await this.#run(plan, new Job(record, options), confirmed, asks)
-    } catch (error) {
-      result = failure(error)
-    }
-    record.end(result.success ? undefined : { code: result.code, message: result.error })
-    result.output = shorten(result.output)
-    if (!result.success) result.error = shorten(result.error)
-    return result
+  /** Never rejects. `inner` is for the calls that plugins make. */
+  async call(
+    tool: string,
+    given: unknown,
+    options: CallOptions,
+    inner: { plugin?: string; urgent?: boolean } = {},
+  ): Promise<ToolResult> {
+    const { args, lock = options.lock } = takeLock(given ?? {})
+    const { client = 'library', caller } = options
+    const origin = { client: String(client), caller, lock, plugin: inner.plugin }
+    const terms = { ...options, origin, urgent: inner.urgent }
+    this.parts.facilities.clients.greet(origin)
+    if (tool === STOP) return this.#stop(args, terms)
+    return this.#enter(tool, args, terms, async (call, leave) => {
+      if (isOperatorTool(tool) && !caller?.operator)
+        throw new ClawError(
+          'denied',
+          'Only an operator may do that, with the claw command or page.',
+        )
+      const plan = await this.plan(tool, args)
+      this.#assign(call, plan)
+      return { plan, consent: await this.#admit(call, [plan], args, { leave }) }
+    })
   }
 
   /** Hardware may have come or gone since the last round, so a doubtful plan is made again. */
-  async #plan(tool: string, args: unknown, record: CallRecord): Promise<Plan> {
-    const { bench } = this
-    const make = async (): Promise<Plan> => {
-      const call = await planStep(bench, tool, args)
-      record.device = call.device?.name
-      if (call.implementation.tool !== batchTool) return { call, steps: [call] }
-      const batch = await planBatch(bench, call)
-      return { call, batch, steps: batch.filter((step) => typeof step !== 'number') }
-    }
-    if (bench.setup.oneShot || this.closed) return make()
+  async plan(tool: string, args: unknown): Promise<Plan> {
+    const { planner, registry, roster, facilities } = this.parts
+    if (facilities.setup.oneShot || roster.closed) return planner.plan(tool, args)
     try {
-      const plan = await make()
+      const plan = await planner.plan(tool, args)
       if (!plan.steps.some(needsFreshLook)) return plan
     } catch (error) {
       if (!['no_device', 'unknown_tool'].includes(ClawError.from(error).code)) throw error
     }
-    await bench.devices.refresh()
-    return make()
+    await registry.refresh()
+    return planner.plan(tool, args)
   }
 
-  /** Refuses what policy or a missing `confirm` rules out, and tells whether a person must be asked. */
-  #judge(plan: Plan, confirmed: boolean): boolean {
-    const { call, batch, steps } = plan
-    if (call.tools[0] === 'device_stop') return false
-    const writes = steps.some((step) => step.writes)
-    const verdicts = (batch ?? steps).map((step, index) => {
-      try {
-        return typeof step === 'number' ? 'allow' : this.#verdict(step)
-      } catch (error) {
-        const refusal = onDevice((step as Step).device, error)
-        throw batch ? atStep(index, refusal) : refusal
-      }
-    })
-    if (batch) verdicts.push(this.bench.policy.judgeByName('batch', writes))
-    if (writes && !confirmed) {
-      const summary = describePlan(plan)
-      const message = `This writes to hardware: ${shorten(summary, 500)}. Check it, then call again with confirm: true.`
-      throw new ClawError('confirmation_required', message, { summary })
-    }
-    return verdicts.includes('ask')
+  #open(tool: string, args: unknown, terms: CallTerms): Call {
+    const { roster, audit, tools } = this.parts
+    const record = new CallRecord(audit, tool, args, terms.origin)
+    const call = new Call(roster.nextNumber(), record, terms, !tools.isService(tool))
+    this.#reporter.started(call)
+    return call
   }
 
-  #verdict(step: Step): 'allow' | 'ask' {
-    const { policy } = this.bench
-    if (!step.implementation.own) return policy.judge(step, step.reach)
-    // A status opens the device, so some part of it must be open to reading.
-    return step.device
-      ? policy.judgeAnyPart(step)
-      : policy.judgeByName(step.implementation.tool.name, false)
+  #close(call: Call, result: ToolResult): ToolResult {
+    result.output = shorten(result.output)
+    if (!result.success) result.error = shorten(result.error)
+    this.#reporter.ended(call, result)
+    return result
   }
 
-  async #run(plan: Plan, job: Job, confirmed: boolean, asks: boolean): Promise<ToolResult> {
-    if (this.closed) throw new ClawError('cancelled', 'the bench is closed.')
-    const { call, batch, steps } = plan
-    const results: ToolResult[] = []
-    let running: Execution | undefined
-    const execute = async (step: Step) => {
-      running = new Execution(this.bench, job, step, { confirmed, approved: asks })
-      const result = await running.run()
-      running = undefined
-      return result
-    }
+  /** A stop is neither planned nor admitted, and nothing cancels it: it acts before it first waits. */
+  async #stop(args: unknown, terms: CallTerms): Promise<ToolResult> {
+    const { roster, tools } = this.parts
+    const call = this.#open(STOP, args, terms)
+    if (roster.closed) return this.#close(call, failure(roster.closed))
+    const step = serviceStep(tools.stop, isTable(args) ? args : {})
+    return this.#close(call, await this.#prepare(call, step, NO_CONSENT).run())
+  }
 
-    const rosters = [this.jobs, ...steps.flatMap(({ device }) => device?.jobs ?? [])]
-    for (const roster of rosters) roster.add(job)
-    try {
-      return await job.run(async () => {
-        if (asks) await this.#ask(plan, job)
-        return batch ? runBatch(job, batch, results, execute) : execute(call)
+  async #enter(tool: string, args: unknown, terms: CallTerms, entry: Entry, granted?: Grant) {
+    const { roster } = this.parts
+    const call = this.#open(tool, args, terms)
+    const { caller, client } = terms.origin
+    const line = granted || terms.urgent ? undefined : roster.joinLine(caller?.id ?? client)
+    const leave = () => line?.leave()
+    let abandoned: (error: unknown) => ToolResult = failure
+    roster.add(call)
+    const result = await call
+      .run(async () => {
+        if (line?.ahead) await line.ahead
+        const { plan, consent } = await entry(call, leave)
+        call.startWork()
+        const work = this.#start(call, plan, consent)
+        abandoned = work.abandoned
+        leave()
+        return work.result
       })
-    } catch (error) {
-      if (!running) throw error
-      const abandoned = running.finish(failure(error))
-      return batch ? batchResult([...results, abandoned]) : abandoned
-    } finally {
-      for (const roster of rosters) roster.delete(job)
-    }
+      .catch((error) => abandoned(error))
+    leave()
+    roster.remove(call)
+    return this.#close(call, call.makesSafe ? withStopHint(result) : result)
   }
 
-  async #ask(plan: Plan, job: Job): Promise<void> {
-    const { approve } = job.options
-    const question = describePlan(plan)
-    if (!approve) {
-      throw new ClawError(
-        'denied',
-        `Policy wants a person's yes for this, and there is nobody to ask: ${shorten(question, 500)}. ` +
-          'Use a terminal, or an MCP host that supports elicitation.',
-      )
+  #assign(call: Call, plan: Plan): void {
+    if (!plan.batch) call.record.device = plan.steps[0]?.device?.name
+    call.makesSafe = plan.steps.some(({ makesSafe }) => makesSafe)
+    this.parts.roster.assign(call, devicesOf(plan))
+    if (call.cancelled) throw call.cancelled
+  }
+
+  /** Returns once the plans have all the consent that they need. `args` may hold `confirm`. */
+  async #admit(
+    call: Call,
+    plans: readonly Plan[],
+    args: unknown,
+    { leave, note, readsOnly }: GrantOptions & { leave?: () => void },
+  ): Promise<Consent> {
+    const request = { call, plans, note }
+    const confirmed = isConfirmed(args) || plans.every(({ given }) => isConfirmed(given))
+    let approved = false
+    for (const plan of plans) {
+      const needs = await this.#admission.check(plan, call.terms)
+      if (readsOnly && needs.writes)
+        throw new ClawError(
+          'invalid_argument',
+          `${plan.tool} writes here, and only reads are allowed.`,
+        )
+      if (needs.confirm && !confirmed) {
+        leave?.()
+        const preview = leave && (await this.#preview(call, plan))
+        throw await this.#admission.unconfirmed(request, Object(args).confirm, preview)
+      }
+      approved ||= needs.approval
     }
-    job.record.approved = (await approve(question)) === true
-    if (job.cancelled) throw job.cancelled
-    if (!job.record.approved)
-      throw new ClawError('denied', 'The person who was asked did not allow it.')
+    if (!approved) return { confirmed, approved }
+    // A person may take minutes, and the caller's other calls need not wait for that.
+    leave?.()
+    return { confirmed, approved, ...(await this.#admission.ask(request)) }
+  }
+
+  /** Runs a tool's `preview` with no consent, so that it can only read. */
+  async #preview(call: Call, { steps: [step], batch }: Plan): Promise<string | undefined> {
+    const preview = step?.implementation.tool.preview
+    if (batch || !step || !preview) return undefined
+    const tool = {
+      ...step.implementation.tool,
+      disconnects: false,
+      execute: async (...given: Parameters<typeof preview>) => ({
+        success: true as const,
+        output: (await preview(...given)) ?? '',
+        data: {},
+      }),
+    }
+    call.startWork()
+    const reading = { ...step, implementation: { ...step.implementation, tool }, writes: false }
+    const { success, output } = await this.#prepare(call, reading, NO_CONSENT).run()
+    if (call.cancelled) throw call.cancelled
+    return success ? output : undefined
+  }
+
+  /** Joins the devices' queues before it returns. */
+  #start(call: Call, plan: Plan, consent: Consent) {
+    const { batch, steps } = plan
+    const prepare = (part: Call, step: Step) => this.#prepare(part, step, consent)
+    const [step] = steps
+    if (batch || !step) {
+      const run = new BatchRun(call, plan, prepare)
+      return { result: run.run(), abandoned: (error: unknown) => run.abandoned(error) }
+    }
+    const execution = prepare(call, step)
+    const abandoned = (error: unknown) => execution.finish(failure(error))
+    return { result: execution.run(), abandoned }
+  }
+
+  #prepare(call: Call, step: Step, consent: Consent): Execution {
+    const grant = (calls: readonly ToolCall[], options: GrantOptions = {}) =>
+      this.#grant(
+        call,
+        { confirm: consent.confirmed || Object(step.given).confirm },
+        calls,
+        options,
+      )
+    return new Execution(this.parts.facilities, call, step, consent, grant)
+  }
+
+  /** Implements `ToolContext.grant`. */
+  async #grant(
+    call: Call,
+    args: object,
+    calls: readonly ToolCall[],
+    options: GrantOptions,
+  ): Promise<Grant> {
+    const { roster } = this.parts
+    const plans: Plan[] = []
+    for (const { tool, args: given = {} } of calls) {
+      if (tool === STOP || isOperatorTool(tool))
+        throw new ClawError('invalid_argument', `${tool.slice(0, 64)} cannot be run later.`)
+      plans.push(await this.plan(tool, given))
+    }
+    for (const plan of plans) roster.assign(call, devicesOf(plan))
+    const consent = await this.#admit(call, plans, args, options)
+    if (call.cancelled) throw call.cancelled
+
+    // The work outlives the call, and with it the caller's connection and signal.
+    const { origin, typedIn, files } = call.terms
+    const { approved } = call.record
+    const planned = plans.map((plan) => toPlannedCall(plan, call.terms))
+    const grant: Grant = createGrant(roster, call, planned, (index, runOptions) => {
+      const plan = plans[index]
+      if (!plan) return Promise.resolve(failure(new Error('the grant has no such call.')))
+      const entry: Entry = async (run) => {
+        run.record.approved = approved
+        this.#assign(run, plan)
+        const stop = () => run.cancel(ClawError.from(grant.signal.reason))
+        if (grant.signal.aborted) stop()
+        grant.signal.addEventListener('abort', stop)
+        run.defer(() => grant.signal.removeEventListener('abort', stop))
+        const needs = await this.#admission.check(plan, run.terms)
+        if (needs.approval && !consent.approved)
+          throw new ClawError('denied', "Policy now wants a person's yes for this. Start it again.")
+        if (needs.confirm && !consent.confirmed)
+          throw new ClawError('denied', 'Policy now counts this as a write.')
+        return { plan, consent }
+      }
+      return this.#enter(
+        plan.tool,
+        plan.given,
+        { ...runOptions, origin, typedIn, files },
+        entry,
+        grant,
+      )
+    })
+    return grant
   }
 }

@@ -1,27 +1,30 @@
-import { ClawError, type ToolContext, type ToolResult } from '@claw/core'
+import { type Bench, ClawError, type Files, type ToolContext, type ToolResult } from '@claw/core'
+import type { Clients } from '../clients.js'
+import type { Setup } from '../config/setup.js'
 import { endsWithin } from '../deadline.js'
+import type { DeclaredChips } from '../declared-chips.js'
 import { type Device, mayHaveChanged } from '../devices/device.js'
-import { createFiles } from '../policy/files.js'
-import type { Workbench } from '../workbench.js'
-import { type Consent, Gate } from './gate.js'
-import type { Job } from './job.js'
-import type { Step } from './plan.js'
+import { orServe } from '../devices/outputs.js'
+import { asApproved } from './approved-files.js'
+import type { Call, CallTerms } from './call.js'
+import { type Checkpoints, Gate } from './gate.js'
 import { type Failure, failure, onDevice, toResult, withNotices } from './result.js'
 import { createScope } from './scope.js'
+import { type Consent, onlySendsCommands, type Step } from './step.js'
+import { borrowTurn, takeTurn } from './turns.js'
+import { vouchFor } from './vouching.js'
 
 const RELEASE_MS = 2000
-const VOLATILE =
-  'The level lasts only while this command runs. Keep it with --hold, or run claw serve.'
+const VOLATILE = `The level lasts only while this command runs. Keep it with --hold${orServe}.`
 
-/** Waits for the device, and keeps it until the job ends. */
-export function takeTurn(job: Job, device: Device): Promise<void> | undefined {
-  const keep = () => {
-    job.turns.add(device)
-    job.defer(() => device.queue.release())
-  }
-  if (!device.queue.tryTake()) return device.queue.take(job.signal).then(keep)
-  keep()
-  return undefined
+/** What a running tool is given, besides its device. */
+export interface Facilities {
+  readonly setup: Pick<Setup, 'home' | 'oneShot'>
+  readonly checkpoints: Checkpoints
+  readonly bench: Bench
+  readonly chips: DeclaredChips
+  readonly clients: Clients
+  filesFor(terms: CallTerms): Files
 }
 
 /** A release that fails or hangs takes nothing from the result. Most end at once, with no timer. */
@@ -38,98 +41,133 @@ function letGo(release: () => unknown): Promise<unknown> | undefined {
 export class Execution {
   readonly #gate: Gate
   #started = false
+  #progressed = false
 
   constructor(
-    private readonly bench: Workbench,
-    private readonly job: Job,
+    private readonly facilities: Facilities,
+    private readonly call: Call,
     private readonly step: Step,
-    consent: Consent,
+    private readonly consent: Consent,
+    private readonly grant: ToolContext['grant'],
   ) {
-    this.#gate = new Gate(bench, job, step, consent)
+    this.#gate = new Gate(facilities.checkpoints, call, step, consent)
   }
 
+  /** Resolves when its tool has sent a passive Command. */
+  get waiting(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#gate.onWaiting = resolve
+    })
+  }
+
+  /** It joins its device's queue before it first waits. */
   async run(): Promise<ToolResult> {
-    const { job, step } = this
+    const { call, step } = this
     const { device, implementation, args } = step
+    const isService = implementation.kind === 'service'
     let result: ToolResult
     try {
-      if (device && !implementation.own) await this.#prepare(device)
-      if (job.cancelled) throw job.cancelled
+      if (device) this.#memory.heard ??= device.notices.start
+      if (device && !isService) await this.#prepare(device)
+      if (call.cancelled) throw call.cancelled
       // A tool may reach its hardware without the gate, so its own word is logged first.
-      if (step.writes && !implementation.own && !this.#onlySendsCommands) job.record.intend()
+      if (step.writes && !isService && !onlySendsCommands(step)) {
+        call.record.intend()
+        device?.noteWrite()
+      }
       this.#started = true
       result = toResult(await implementation.tool.execute(args, this.#context()))
     } catch (error) {
       result = failure(error)
     }
-    this.#gate.closed = true
     return this.finish(result)
   }
 
   /** Also words the result of a step that was abandoned. */
   finish(result: ToolResult): ToolResult {
-    const { device } = this.step
+    const { device, implementation } = this.step
+    const { holdings, terms } = this.call
+    if (this.#gate.close() && device && !holdings.freed && holdings.turns.get(device) === 'held') {
+      if (implementation.tool.disconnects) device.connection.takeBack()
+      device.queue.lend()
+    }
     const worded = result.success ? result : this.#explain(result)
     if (!device) return worded
-    if (!worded.success && this.#started && worded.code !== 'denied')
-      device.lastError = worded.error
-    const leavesLevel =
-      this.bench.setup.oneShot && this.#gate.changed && device.capabilities.gpio?.volatile
-    if (leavesLevel && device.outputs.hasUntimed) device.notify(VOLATILE)
-    return withNotices(worded, device.takeNotices())
+    if (!worded.success && this.#started && worded.code !== 'denied') device.noteError(worded.error)
+    if (terms.quiet) return worded
+    const notices = device.notices.takeFor(this.#memory)
+    if (this.facilities.setup.oneShot && this.#gate.changed && device.outputs.endsWithProcess)
+      notices.push(VOLATILE)
+    return withNotices(worded, notices)
   }
 
-  /** A shared tool with a device has no other way to it. A Peripheral's own tool has. */
-  get #onlySendsCommands(): boolean {
-    const { device, implementation } = this.step
-    return device !== undefined && !implementation.ofDevice && !implementation.tool.disconnects
+  get #memory() {
+    return this.facilities.clients.memoryOf(this.call.terms.origin, this.step.device?.name)
   }
 
   #explain(result: Failure): Failure {
-    const { device, writes, implementation } = this.step
+    const { step } = this
+    const { device, writes, implementation } = step
     const error = new ClawError(result.code, result.error, result.data)
-    if (error.code === 'disconnected' && !device?.peripheral?.transport)
-      void device?.disconnect(error)
+    if (error.code === 'disconnected' && !device?.hasTransport)
+      void device?.connection.disconnect(error)
     const { message } = onDevice(device, error)
-    if (!writes || implementation.own || !device) return { ...result, error: message }
-    const unseen =
-      this.#started && !this.#onlySendsCommands && error.code !== 'denied' && mayHaveChanged(error)
+    if (!device || implementation.kind === 'service' || !(writes || this.#gate.changed))
+      return { ...result, error: message }
+    const flashed =
+      this.#progressed && implementation.tool.disconnects && error.data?.changed !== false
+    const unseen = this.#started && !onlySendsCommands(step) && (flashed || mayHaveChanged(error))
     const changed = this.#gate.changed || unseen
     const verdict = changed ? 'The device may have been changed.' : 'Nothing was changed.'
     return { ...result, error: `${message} ${verdict}`, data: { ...result.data, changed } }
   }
 
   async #prepare(device: Device): Promise<void> {
-    const { job } = this
-    const { tool } = this.step.implementation
-    if (!tool.passive && !job.turns.has(device)) await takeTurn(job, device)
-    if (tool.disconnects) return device.disconnect()
+    const { call, step } = this
+    const { turns, acquired } = call.holdings
+    const { tool } = step.implementation
+    if (call.terms.urgent) await borrowTurn(call, device, step.reach)
+    else if (!tool.passive && !turns.has(device)) await takeTurn(call, device)
+    const guarding = this.#gate.guard({})
+    if (guarding) await guarding
+    if (turns.get(device) === 'held' && !onlySendsCommands(step)) await device.queue.reclaim()
+    if (call.cancelled) throw call.cancelled
+    if (tool.disconnects) {
+      call.defer(() => device.connection.takeBack())
+      return device.connection.lend()
+    }
     if (!device.connected) {
-      const connect = async () => device.connect()
-      await (job.turns.has(device) ? connect() : device.queue.during(connect, job.signal))
+      const connect = async () => device.connection.connect()
+      await (turns.has(device) ? connect() : device.queue.during(connect, call.signal))
     }
     const transport = device.peripheral?.transport
-    if (!transport?.acquire || job.acquired.has(device)) return
-    const release = await transport.acquire(job.signal)
-    job.acquired.add(device)
-    job.defer(() => letGo(release))
+    if (!transport?.acquire || acquired.has(device)) return
+    const release = await transport.acquire(call.signal)
+    acquired.add(device)
+    call.defer(() => letGo(release))
   }
 
   #context(): ToolContext {
-    const { bench, job, step } = this
-    const { client = '', onProgress, typedIn } = job.options
-    return Object.assign(createScope(bench, step.device), {
-      send: this.#gate.send,
-      vouchFor: this.#gate.vouchFor,
+    const { facilities, call, step, consent } = this
+    const { terms, signal } = call
+    const gate = this.#gate
+    const files = facilities.filesFor(terms)
+    return Object.assign(createScope(facilities.bench, step.device), {
+      send: gate.send,
+      vouchFor: (chip, addr) => vouchFor({ gate, chips: facilities.chips, signal }, chip, addr),
+      grant: this.grant,
+      origin: terms.origin,
       options: step.implementation.options,
-      home: bench.setup.home,
-      signal: job.signal,
-      files: createFiles(bench, typedIn),
-      memory: bench.memoryOf(client, step.device),
-      progress(done: number, total?: number) {
-        job.touch()
-        if (!job.ended) onProgress?.(done, total)
+      home: facilities.setup.home,
+      signal,
+      files: consent.hashes ? asApproved(files, consent.hashes) : files,
+      memory: this.#memory.values,
+      progress: (done: number, total?: number) => {
+        this.#progressed = true
+        call.touch()
+        gate.pause()
+        if (!call.ended) terms.onProgress?.(done, total)
       },
-    })
+    } satisfies Partial<ToolContext>)
   }
 }

@@ -1,138 +1,204 @@
-import { type Chip, ClawError, type Command, limits, type ResponseTo, type Send } from '@claw/core'
+import { type AnyCommand, ClawError, type DeviceUse, type Send } from '@claw/core'
 import { type Device, mayHaveChanged } from '../devices/device.js'
-import { type Judged, judgeCommand } from '../policy/command-reach.js'
-import { covers } from '../policy/policy.js'
-import type { Workbench } from '../workbench.js'
-import type { Job } from './job.js'
-import type { Step } from './plan.js'
+import type { Latches } from '../devices/latches.js'
+import type { Inspected } from '../plugins/capability-table.js'
+import type { Hooks } from '../plugins/hooks.js'
+import type { PolicyFiles } from '../policy/policy-files.js'
+import { collide } from '../policy/reach.js'
+import type { Call } from './call.js'
+import type { Pacer } from './pacer.js'
+import { type Consent, onlySendsCommands, type Step } from './step.js'
 
-/** What the caller and the person have agreed to. */
-export interface Consent {
-  confirmed: boolean
-  approved: boolean
+/** How long a running call may go on under a policy file that has been edited. */
+const POLICY_AGE_MS = 20
+
+export interface Checkpoints {
+  readonly policies: PolicyFiles
+  readonly latches: Latches
+  readonly hooks: Hooks
+  readonly pacer: Pacer
 }
 
-/** Turns a Command's own standing into the one that it has in a driver's fixed sequence. */
-type Exception = (judged: Judged) => Judged
+/** Changes how a Command counts, for a driver's fixed sequence. */
+export type Exception = (inspected: Inspected) => Inspected
 
-const asRead = (judged: Judged): Judged => ({
-  ...judged,
-  reach: { ...judged.reach, writes: false },
-  needsConfirm: false,
-})
+/** A cancelled call may put a chip in order, but may not undo the safe state. */
+const isHarmless = ({ holds, tidies, reach: { targets } }: Inspected) =>
+  !holds.some(({ release, after }) => release ?? after) &&
+  (tidies || (targets !== 'device' && !targets.some((target) => 'pins' in target)))
 
 /** The seam that every Command of a tool passes: `confirm`, policy, then the audit log. */
 export class Gate {
   /** A write went out, or may have. */
   changed = false
-  /** Its step is over. A tool that keeps `send` cannot use it later. */
-  closed = false
+  /** Runs when a passive Command has been sent. */
+  onWaiting?: () => void
+  #closed = false
+  #sending = 0
 
   constructor(
-    private readonly bench: Workbench,
-    private readonly job: Job,
+    private readonly checkpoints: Checkpoints,
+    private readonly call: Call,
     private readonly step: Step,
     private readonly consent: Consent,
   ) {}
 
-  readonly send: Send = (command, signal) => this.#send(command, signal)
+  readonly send = this.sendWith()
 
-  readonly vouchFor = async (chip: Chip, addr?: number): Promise<Send | undefined> => {
-    const device = this.#device
-    const declared = this.bench.chips.declarations(device, chip, addr)
-    const addrs = [addr, ...declared.flatMap(({ via }) => via?.addr ?? [])]
-    const through = (change: Exception): Send => {
-      const exception: Exception = (judged) => {
-        const { bus, addrs: [target] = [] } = judged.reach
-        return bus === chip.bus && (bus === 'spi' || addrs.includes(target))
-          ? change(judged)
-          : judged
-      }
-      return (command, signal) => this.#send(command, signal, exception)
-    }
-    if (declared.length > 0) return through(asRead)
-
-    // Any clocking can change an unknown SPI part, so its ID check stands as a read of zeros does.
-    const send =
-      chip.bus === 'spi' ? through((judged) => ({ ...judged, needsConfirm: false })) : this.send
-    const maxBytes = Math.min(device.capabilities[chip.bus]?.maxBytes ?? 0, limits.transferBytes)
-    const { changed } = this
-    const evidence = await chip.identify?.({ addr, maxBytes, send, signal: this.job.signal })
-    if (!evidence) return undefined
-    // It is that chip, so the check changed nothing.
-    this.changed = changed
-    return through(asRead)
-  }
-
-  get #device(): Device {
-    if (this.step.device) return this.step.device
+  get device(): Device {
+    if (this.step.device && this.step.implementation.kind !== 'service') return this.step.device
     throw new ClawError('no_device', 'this tool has no device, so it cannot send Commands.')
   }
 
-  async #send<C extends Command>(
-    given: C,
-    ownSignal?: AbortSignal,
-    exception?: Exception,
-  ): Promise<ResponseTo<C>> {
-    const { job } = this
-    const device = this.#device
-    const plain = judgeCommand(given, device, (addr) =>
-      this.bench.chips.registerBytes(device, addr),
-    )
-    const judged = exception?.(plain) ?? plain
-    const signal = ownSignal ?? job.signal
-    const queues = !judged.passive && !job.turns.has(device)
+  sendWith(exception?: Exception): Send {
+    return ((command, signal) => this.#send(command, signal, exception)) as Send
+  }
+
+  /** Its step is over, so a tool that keeps `send` cannot use it. Returns false the second time. */
+  close(): boolean {
+    const wasOpen = !this.#closed
+    this.#closed = true
+    return wasOpen
+  }
+
+  /** Until the next Command, an urgent read cannot disturb this step. */
+  pause(): void {
+    if (onlySendsCommands(this.step)) this.#lend(() => true)
+  }
+
+  /** Runs the plugins' guards. Returns a promise only if one of them has to wait. */
+  guard({ reach, command, passive, holds = [] }: Partial<Inspected>): Promise<unknown> | undefined {
+    const { guard } = this.checkpoints.hooks
+    if (guard.size === 0) return undefined
+    const { tool } = this.step.implementation
+    const use: DeviceUse = {
+      ...this.call.terms.origin,
+      ...(reach ?? this.step.reach),
+      tool: tool.name,
+      device: this.device.name,
+      passive: passive ?? tool.passive === true,
+      command,
+      turnsOn: holds.some(({ release, after }) => release ?? after),
+    }
+    const waits: Promise<void>[] = []
+    try {
+      for (const check of guard) waits.push(...[check(use) ?? []].flat())
+    } catch (error) {
+      void Promise.allSettled(waits)
+      throw error
+    }
+    return waits.length > 0 ? Promise.all(waits) : undefined
+  }
+
+  #lend(test: Parameters<Device['queue']['lend']>[0]): void {
+    const { device } = this.step
+    const { turns, freed } = this.call.holdings
+    if (device && !freed && !this.#closed && this.#sending === 0 && turns.get(device) === 'held')
+      device.queue.lend(test)
+  }
+
+  async #send(given: AnyCommand, ownSignal?: AbortSignal, exception?: Exception): Promise<unknown> {
+    const { call, device, step } = this
+    const plain = device.inspect(given)
+    const inspected = exception?.(plain) ?? plain
+    const signal = ownSignal ?? call.signal
+    this.#checkOpen(inspected, ownSignal !== undefined)
+    const turn = call.holdings.turns.get(device)
+    const queues = !inspected.passive && !turn
+    const reclaims = !inspected.passive && turn === 'held'
     if (queues) await device.queue.take(signal)
     try {
-      this.#admit(device, judged, ownSignal !== undefined)
-      return (await this.#transmit(device, judged, signal)) as ResponseTo<C>
+      const waiting = this.#refusing(inspected, () => this.#beforeSending(inspected))
+      if (waiting) await waiting.catch((error) => this.#refuse(inspected, error))
+      this.#checkOpen(inspected, ownSignal !== undefined)
+      if (reclaims) this.#sending++
+      try {
+        const loan = reclaims && device.queue.reclaim()
+        if (loan) await loan
+        // Nothing waits between this check and the Transport, so no stop can come in between.
+        this.#checkOpen(inspected, ownSignal !== undefined)
+        return await this.#transmit(this.#admit(inspected), signal)
+      } finally {
+        if (reclaims) this.#sending--
+        if (reclaims && onlySendsCommands(step)) this.#lend((reach) => !collide(step.reach, reach))
+      }
     } finally {
       if (queues) device.queue.release()
     }
   }
 
-  #admit(device: Device, { command, reach, needsConfirm }: Judged, cleansUp: boolean): void {
-    const { job, step, consent } = this
-    if (job.ended || this.closed)
-      throw job.cancelled ?? new ClawError('cancelled', 'the call is over.')
-    // A cancelled call may put a chip in order, but may not undo the safe state.
-    if (job.cancelled && !(cleansUp && !reach.pins && !reach.whole)) throw job.cancelled
-    try {
-      const verdict = this.bench.policy.judge(step, reach)
-      if (needsConfirm && !consent.confirmed) {
-        throw new ClawError(
-          'confirmation_required',
-          `${step.tools[0]} has to write here. Call it again with confirm: true.`,
-        )
-      }
-      if (verdict === 'ask' && !(consent.approved && covers(step.reach, reach))) {
-        throw new ClawError(
-          'denied',
-          `${command.name} needs a person's yes, and ${step.tools[0]} did not ask for it.`,
-        )
-      }
-      device.outputs.check(command)
-    } catch (error) {
-      job.record.add(device.name, command, ClawError.from(error).code)
-      throw error
-    }
-    const entry = job.record.add(device.name, command)
-    if (reach.writes) job.record.intend(entry)
-    job.touch()
+  #beforeSending(inspected: Inspected): Promise<unknown> | undefined {
+    const { pacer, policies } = this.checkpoints
+    const guard = () => (this.call.cancelled ? undefined : this.guard(inspected))
+    const pause = pacer.breathe()
+    const reading = policies.refresh(POLICY_AGE_MS)
+    return pause || reading ? Promise.all([pause, reading]).then(guard) : guard()
   }
 
-  async #transmit(
-    device: Device,
-    { command, reach }: Judged,
-    signal: AbortSignal,
-  ): Promise<unknown> {
+  #checkOpen(inspected: Inspected, cleansUp: boolean): void {
+    const { cancelled, ended } = this.call
+    if (ended || this.#closed) throw cancelled ?? new ClawError('cancelled', 'the call is over.')
+    if (cancelled && !(cleansUp && isHarmless(inspected))) throw cancelled
+  }
+
+  /** Returns the Command as policy counts it, once it is in the log. */
+  #admit(given: Inspected): Inspected {
+    const { call, device } = this
+    const inspected = this.#refusing(given, () => this.#check(given))
+    const entry = call.record.add(device.name, inspected.command)
+    if (inspected.reach.writes) call.record.intend(entry)
+    call.touch()
+    return inspected
+  }
+
+  #check(inspected: Inspected): Inspected {
+    const { step, consent, device, checkpoints } = this
+    const { command, reach, needsConfirm, holds } = inspected
+    const { policy } = checkpoints.policies
+    const { asks, countsAsRead } = policy.check(step, reach)
+    if (countsAsRead) return { ...inspected, reach: { ...reach, writes: false } }
+    if (reach.writes && !this.call.cancelled) checkpoints.latches.check(device)
+    if (needsConfirm && !consent.confirmed) {
+      throw new ClawError(
+        'confirmation_required',
+        `${step.tools[0]} has to write here. Call it again with confirm: true.`,
+      )
+    }
+    if (asks && !(consent.approved && policy.covers(step.reach, reach))) {
+      throw new ClawError(
+        'denied',
+        `${command.name} needs a person's yes, and ${step.tools[0]} did not ask for it.`,
+      )
+    }
+    device.outputs.check(holds)
+    return inspected
+  }
+
+  #refusing<T>(inspected: Inspected, check: () => T): T {
+    try {
+      return check()
+    } catch (error) {
+      return this.#refuse(inspected, error)
+    }
+  }
+
+  #refuse({ command }: Inspected, error: unknown): never {
+    this.call.record.add(this.device.name, command, ClawError.from(error).code)
+    throw error
+  }
+
+  async #transmit(inspected: Inspected, signal: AbortSignal): Promise<unknown> {
+    const { writes } = inspected.reach
     const before = this.changed
     // Set first, so that it also holds for a write that never comes back.
-    this.changed ||= reach.writes
+    this.changed ||= writes
+    if (writes) this.device.noteWrite()
+    const sending = this.device.send(inspected, signal)
+    if (inspected.passive) this.onWaiting?.()
     try {
-      return await device.send(command, signal)
+      return await sending
     } catch (error) {
-      if (reach.writes && !mayHaveChanged(ClawError.from(error))) this.changed = before
+      if (writes && !mayHaveChanged(ClawError.from(error))) this.changed = before
       throw error
     }
   }

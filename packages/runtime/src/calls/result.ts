@@ -1,11 +1,10 @@
 import { ClawError, limits, printable, type ToolResult } from '@claw/core'
-import type { Device } from '../devices/device.js'
 import { isTable } from '../validator.js'
 
 export type Failure = Extract<ToolResult, { success: false }>
 
 /** Names the device in front of an error, once. */
-export function onDevice(device: Device | undefined, thrown: unknown): ClawError {
+export function onDevice(device: { name: string } | undefined, thrown: unknown): ClawError {
   const error = ClawError.from(thrown)
   if (!device || error.message.startsWith(`${device.name}:`)) return error
   return new ClawError(error.code, `${device.name}: ${error.message}`, error.data)
@@ -38,6 +37,17 @@ export function withNotices(result: ToolResult, notices: string[]): ToolResult {
     data: { ...result.data, notices },
   }
 }
+
+const REFUSALS = ['denied', 'busy', 'confirmation_required']
+
+/** For a call that would have turned an output off. */
+export const withStopHint = (result: ToolResult): ToolResult =>
+  result.success || !REFUSALS.includes(result.code)
+    ? result
+    : {
+        ...result,
+        error: `${result.error} To make it safe, call device_stop, which is never refused.`,
+      }
 
 const CUT = '\n[Cut at the limit of 16,000 characters. Ask for less at a time.]'
 

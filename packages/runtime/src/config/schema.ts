@@ -23,13 +23,30 @@ const someOf = <T>(item: Parameters<typeof arg.list<T>>[0]) =>
     )
     .optional()
 
-const rule = arg.object({
+/** One address, or a range such as "0x50-0x57". */
+const addresses = arg.custom({}, (value, refuse) => {
+  const ends = typeof value === 'string' ? value.split(/[-–]/, 3) : [value]
+  const [from = 0, to = from] = ends.map((end) => arg.address().parse(end))
+  if (ends.length > 2 || to < from) refuse('write a range as "0x50-0x57".')
+  return Array.from({ length: to - from + 1 }, (_, index) => from + index)
+})
+
+const ruleKeys = arg.object({
   device: someOf(arg.string()),
-  addr: someOf(arg.address()),
+  addr: someOf(addresses).map((ranges) => ranges?.flat()),
   pins: someOf(arg.pin()),
   tool: someOf(arg.string()),
-  access,
+  access: access.optional(),
+  counts_as: arg.choice(['read']).optional(),
 })
+
+/** The other keys are the capabilities' to check, once the plugins have loaded. */
+const rule = arg.record().map(
+  ({ device, addr, pins, tool, access, counts_as, ...others }): RuleEntry => ({
+    ...ruleKeys.parse({ device, addr, pins, tool, access, counts_as }),
+    ...others,
+  }),
+)
 
 const policy = optionalTable({
   access: access.default('write'),
@@ -94,6 +111,7 @@ export const configSchema = arg.object({
   chips: arg.list(chip).default([]),
   tools: arg.record(arg.object({ enabled: arg.boolean() })).default({}),
   policy,
+  interlocks: arg.list(arg.record()).default([]),
   agent: optionalTable({
     base_url: arg.string().optional(),
     model: arg.string().optional(),
@@ -104,7 +122,7 @@ export const configSchema = arg.object({
 export const policyFileSchema = arg.object({ policy })
 
 export type Access = Parsed<typeof access>
-export type Rule = Parsed<typeof rule>
+export type RuleEntry = Parsed<typeof ruleKeys> & Record<string, unknown>
 export type PolicyTable = Parsed<typeof policy>
 export type PinSettings = Parsed<typeof pin>
 export type DeviceEntry = Parsed<typeof device>
@@ -125,7 +143,8 @@ export interface Config {
   policy?: {
     access?: Access
     files?: readonly string[]
-    rules?: readonly (Table & { access: Access })[]
+    rules?: readonly (Table & { access?: Access })[]
   }
+  interlocks?: readonly Table[]
   agent?: { base_url?: string; model?: string; max_steps?: number }
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
-import type { Parsed, Plugin } from '@claw/core'
+import type { Board, DeviceContext, Parsed, Peripheral, Plugin } from '@claw/core'
 import { Validator } from '../validator.js'
 import { type Config, configSchema, type PolicyTable, policyFileSchema } from './schema.js'
 import { readSwitches } from './switches.js'
@@ -21,9 +21,16 @@ export interface BootOptions {
   cwd?: string
   /** What is wrong but stops nothing, such as a plugin that failed. */
   onWarning?(message: string): void
+  /** Closing could not put a device in its safe state. `onWarning` is told too. */
+  onUnsafe?(message: string): void
+  /** Returns the Peripheral to use in place of one that a board has just created. */
+  substitute?(
+    real: Peripheral,
+    about: { board: Board; settings: unknown; context: DeviceContext },
+  ): Peripheral
 }
 
-export interface PolicyLayer extends PolicyTable {
+export interface PolicyFile extends PolicyTable {
   /** The file that it came from, for messages. */
   source: string
 }
@@ -40,7 +47,7 @@ export interface Setup extends BootOptions {
   /** Where tools' paths and `policy.files` start. */
   workFolder: string
   env: Record<string, string | undefined>
-  policies: PolicyLayer[]
+  policies: PolicyFile[]
   switches: Map<string, boolean>
 }
 
@@ -60,6 +67,25 @@ export function findFiles(
   return { home, file: named && resolve(cwd, expandHome(named)) }
 }
 
+export const homePolicyFile = (home: string) => join(home, 'policy.toml')
+
+async function readHomePolicy(home: string): Promise<PolicyFile[]> {
+  const source = homePolicyFile(home)
+  if (!existsSync(source)) return []
+  const validator = new Validator(policyFileSchema)
+  const { policy } = await checkTable(validator, await readToml(source), { source })
+  return [{ ...policy, source }]
+}
+
+/** The policies as their files are now. A config that was given as an object cannot change. */
+export async function rereadPolicies({ file, home, config, source }: Setup): Promise<PolicyFile[]> {
+  const { policy } = file ? await readConfig(await readToml(file), source) : config
+  return [{ ...policy, source }, ...(await readHomePolicy(home))]
+}
+
+const readConfig = (table: Record<string, unknown>, source: string) =>
+  checkTable(new Validator(configSchema), table, { source })
+
 export async function readSetup(
   given: string | Config | undefined,
   options: BootOptions,
@@ -68,17 +94,8 @@ export async function readSetup(
   const { home, file } = findFiles(given, options)
   const source = file ?? 'config'
   const table = file ? await readToml(file) : { ...(given as Config | undefined) }
-  const config = await checkTable(new Validator(configSchema), table, { source })
-
-  const policies = [{ ...config.policy, source }]
-  const policyFile = join(home, 'policy.toml')
-  if (existsSync(policyFile)) {
-    const validator = new Validator(policyFileSchema)
-    const { policy } = await checkTable(validator, await readToml(policyFile), {
-      source: policyFile,
-    })
-    policies.push({ ...policy, source: policyFile })
-  }
+  const config = await readConfig(table, source)
+  const policies = [{ ...config.policy, source }, ...(await readHomePolicy(home))]
 
   const configFolder = file ? dirname(file) : cwd
   const workFolder = configFolder === home ? cwd : configFolder

@@ -1,5 +1,4 @@
 import { ClawError, nearest } from '@claw/core'
-import { nameKey } from '../name-key.js'
 import type { PluginLoader } from '../plugins/plugin-loader.js'
 import type { Device } from './device.js'
 import type { DeviceRegistry } from './device-registry.js'
@@ -25,6 +24,13 @@ export class DeviceChoice {
     private readonly plugins: PluginLoader,
   ) {}
 
+  /** The device of that name or alias, or else the only one. */
+  named(name?: string): Device {
+    if (this.devices.all.length === 0)
+      throw new ClawError('no_device', `There are no devices. ${this.#fix()}`)
+    return this.pick({ purpose: 'be meant', fits: () => true, name })
+  }
+
   pick(wanted: Wanted): Device {
     const name = wanted.name?.trim()
     const exact = name ? this.devices.named(name) : undefined
@@ -32,7 +38,7 @@ export class DeviceChoice {
     const fitting = this.devices.all.filter(wanted.fits)
     const candidates = name ? this.#byAlias(name, fitting, wanted) : this.#unnamed(fitting, wanted)
     const [first] = candidates
-    if (!first) throw new ClawError('no_device', `No device can ${wanted.purpose}. ${this.#mend()}`)
+    if (!first) throw new ClawError('no_device', `No device can ${wanted.purpose}. ${this.#fix()}`)
     if (candidates.length === 1) return first
     const message = `Several devices can ${wanted.purpose}: ${names(candidates)}. Name one with "device".`
     throw new ClawError('ambiguous_device', message, {
@@ -41,7 +47,7 @@ export class DeviceChoice {
   }
 
   #byAlias(name: string, fitting: Device[], { purpose }: Wanted): Device[] {
-    const answers = (device: Device) => device.names.has(nameKey(name))
+    const answers = (device: Device) => device.answersTo(name)
     const matches = fitting.filter(answers)
     const present = matches.filter(({ unplugged }) => !unplugged)
     if (matches.length > 0) return present.length > 0 ? present : matches
@@ -58,7 +64,7 @@ export class DeviceChoice {
     throw new ClawError(
       'no_device',
       `There is no device ${JSON.stringify(name.slice(0, 200))}: only what is discovered or in the ` +
-        `config can be used. ${fitting.length > 0 ? known : this.#mend()}`,
+        `config can be used. ${fitting.length > 0 ? known : this.#fix()}`,
     )
   }
 
@@ -77,7 +83,7 @@ export class DeviceChoice {
     return first ? [first] : candidates
   }
 
-  #mend(): string {
+  #fix(): string {
     const { entries, notes } = this.plugins
     if (entries.length === 0) return `No board is set up. ${HOW_TO_START}`
     return notes.join(' ') || 'Plug one in, or add its board to the config. claw doctor can help.'

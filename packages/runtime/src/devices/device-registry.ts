@@ -4,7 +4,8 @@ import { checkTable, configError } from '../config/toml-file.js'
 import { withDeadline } from '../deadline.js'
 import { nameKey } from '../name-key.js'
 import type { PluginLoader } from '../plugins/plugin-loader.js'
-import { Device, type DeviceHost } from './device.js'
+import type { Absence } from './connection.js'
+import { Device, type DeviceSurroundings } from './device.js'
 import {
   claimsOf,
   discover,
@@ -12,6 +13,11 @@ import {
   type Sighting,
   settingsValidator,
 } from './discovery.js'
+
+const UNPLUGGED: Absence = {
+  cause: 'unplugged',
+  error: new ClawError('disconnected', 'it is unplugged. It joins again when it is back.'),
+}
 
 /** Keeps one device for each piece of hardware: the configured ones, then the discovered. */
 export class DeviceRegistry {
@@ -23,7 +29,7 @@ export class DeviceRegistry {
 
   constructor(
     private readonly plugins: PluginLoader,
-    private readonly host: DeviceHost,
+    private readonly around: DeviceSurroundings,
   ) {}
 
   get all(): Device[] {
@@ -40,7 +46,7 @@ export class DeviceRegistry {
   }
 
   async load(): Promise<void> {
-    const { config, only, source } = this.host.setup
+    const { config, only, source } = this.around.setup
     if (!config.peripherals.enable) return
     const keys = new Map<Device, string>()
     for (const [index, entry] of config.peripherals.devices.entries()) {
@@ -50,7 +56,8 @@ export class DeviceRegistry {
     }
     await this.refresh()
     for (const [device, at] of keys) {
-      if (device.conflict) throw configError(source, `${at}: ${device.conflict.message}`)
+      const { absence } = device.connection
+      if (absence?.cause === 'taken') throw configError(source, `${at}: ${absence.error.message}`)
       // An absent board may know more pins once it is there. Its connect checks them again.
       const mistake = device.trouble ? undefined : device.pins.mistake()
       if (mistake) throw configError(source, `${at}.${mistake}`)
@@ -66,7 +73,7 @@ export class DeviceRegistry {
   }
 
   async #configure(entry: DeviceEntry, at: string): Promise<Device> {
-    const { source } = this.host.setup
+    const { source } = this.around.setup
     const { board, plugin } = this.plugins.boards.get(entry.board_type) ?? {}
     const name = entry.name ?? this.#numbered(board?.alias ?? entry.board_type)
     if (this.named(name))
@@ -79,7 +86,7 @@ export class DeviceRegistry {
       pins: entry.pins,
       configured: true,
     }
-    const device = new Device(origin, this.host)
+    const device = new Device(origin, this.around)
     if (board) {
       const others = ['name', 'board_type', 'pins']
       device.attach(
@@ -92,10 +99,11 @@ export class DeviceRegistry {
   }
 
   async #refresh(): Promise<void> {
-    if (!this.host.setup.config.peripherals.enable) return
+    if (!this.around.setup.config.peripherals.enable) return
     const sightings = await discover(this.plugins)
     const aliases = new Map<Device, string[]>()
-    const owners = await this.#configuredClaims(aliases)
+    const absences = new Map<Device, Absence>()
+    const owners = await this.#configuredClaims(aliases, absences)
     const seen = new Set<Device>()
     for (const sighting of sightings) {
       const { found, claims } = sighting
@@ -111,31 +119,34 @@ export class DeviceRegistry {
     for (const { device } of this.#discovered.values()) {
       // A failed look proves nothing of a device that is working.
       const unsure = device.connected && device.origin.plugin?.discoveryProblem
-      device.unplugged = !seen.has(device) && !unsure
+      if (!seen.has(device) && !unsure) absences.set(device, UNPLUGGED)
     }
-    await Promise.all(this.all.map((device) => this.#locate(device)))
-    for (const device of this.all) this.host.onChanged(device)
+    await Promise.all(this.all.map((device) => this.#locate(device, absences.get(device))))
+    for (const device of this.all) {
+      this.around.onChanged(device)
+      device.announce()
+    }
   }
 
-  async #configuredClaims(aliases: Map<Device, string[]>): Promise<Map<string, Device>> {
+  async #configuredClaims(
+    aliases: Map<Device, string[]>,
+    absences: Map<Device, Absence>,
+  ): Promise<Map<string, Device>> {
     const owners = new Map<string, Device>()
     const claimed = await Promise.all(
       this.#configured.map(async (device) => {
         const { board, plugin } = device.origin
-        const claims =
-          board && plugin?.usable ? await claimsOf(board, device.settings).catch(() => []) : []
+        const claims = board && plugin?.usable ? await claimsOf(board, plugin, device.settings) : []
         return { device, claims }
       }),
     )
     for (const { device, claims } of claimed) {
       const other = claims.map((claim) => owners.get(claim)).find(Boolean)
-      device.conflict =
-        other &&
-        new ClawError(
-          'invalid_config',
-          `it is the same hardware as ${other.name}. Keep one of the two.`,
-        )
-      if (other) continue
+      if (other) {
+        const message = `it is the same hardware as ${other.name}. Keep one of the two.`
+        absences.set(device, { cause: 'taken', error: new ClawError('invalid_config', message) })
+        continue
+      }
       aliases.set(device, claims)
       for (const claim of claims) owners.set(claim, device)
     }
@@ -148,8 +159,9 @@ export class DeviceRegistry {
       return known.device
     const origin = { boardType: board.type, board, plugin, configured: false }
     const device =
-      known?.device ?? new Device({ ...origin, name: this.#nameFor(board, found.name) }, this.host)
-    await device.disconnect()
+      known?.device ??
+      new Device({ ...origin, name: this.#nameFor(board, found.name) }, this.around)
+    await device.connection.disconnect()
     device.attach(settings)
     this.#discovered.set(key, { device, found })
     this.#byName.set(nameKey(device.name), device)
@@ -162,28 +174,22 @@ export class DeviceRegistry {
     if (!device) return
     this.#discovered.delete(key)
     this.#byName.delete(nameKey(device.name))
-    await device.retire(new ClawError('no_device', 'another device now has this hardware.'))
+    await device.connection.retire(
+      new ClawError('no_device', 'another device now has this hardware.'),
+    )
   }
 
-  async #locate(device: Device): Promise<void> {
-    const wasAbsent = device.absence !== undefined
-    if (device.unplugged) {
-      device.absence = new ClawError(
-        'disconnected',
-        'it is unplugged. It joins again when it is back.',
-      )
-      return device.disconnect(device.absence)
-    }
-    if (device.connected) return
+  async #locate({ connection, connected, peripheral, origin }: Device, known?: Absence) {
+    if (known || connected) return connection.sighted(known)
+    // A flasher has the hardware, which comes and goes while it works.
+    if (connection.state.name === 'lent') return connection.sighted()
     try {
-      const { peripheral, origin } = device
       if (peripheral?.locate && origin.plugin?.usable) {
         await withDeadline(() => peripheral.locate?.(), LOOK_DEADLINE_MS, 'looking for it')
       }
-      device.absence = undefined
-      if (wasAbsent) device.fault = undefined
+      await connection.sighted()
     } catch (error) {
-      device.absence = ClawError.from(error)
+      await connection.sighted({ cause: 'not_found', error: ClawError.from(error) })
     }
   }
 

@@ -1,41 +1,56 @@
 import {
+  type AnyCommand,
   type Board,
   type Capabilities,
   ClawError,
   type Command,
   type DeviceInfo,
+  type DeviceView,
   type ErrorCode,
   type Peripheral,
-  type PinState,
-  type ResponseTo,
+  type RegisterBytes,
 } from '@claw/core'
 import type { AuditLog } from '../audit/audit-log.js'
 import { CallRecord } from '../audit/call-record.js'
-import type { Job } from '../calls/job.js'
 import type { PinSettings } from '../config/schema.js'
 import type { Setup } from '../config/setup.js'
-import { endsWithin, withDeadline } from '../deadline.js'
+import { withDeadline } from '../deadline.js'
+import type { Events } from '../events.js'
 import { nameKey } from '../name-key.js'
+import type { CapabilityTable, Inspected } from '../plugins/capability-table.js'
 import { checkPeripheral } from '../plugins/manifest.js'
 import type { PluginEntry } from '../plugins/plugin-entry.js'
+import { Connection, DEADLINE_MS, type State } from './connection.js'
+import { Notices } from './notices.js'
 import { Outputs } from './outputs.js'
 import { PinTable } from './pin-table.js'
 import { Queue } from './queue.js'
 
-const CONNECT_DEADLINE_MS = 15_000
-const DEADLINE_MS = 5000
-const MAX_NOTICES = 8
 const NO_CAPABILITIES: Capabilities = {}
 
 /** A board refuses with these before any I/O. */
-const HARMLESS: ErrorCode[] = ['invalid_argument', 'unsupported', 'busy', 'permission', 'no_device']
+const HARMLESS: ErrorCode[] = [
+  'invalid_argument',
+  'invalid_config',
+  'confirmation_required',
+  'denied',
+  'unsupported',
+  'busy',
+  'permission',
+  'no_device',
+]
 
 export const mayHaveChanged = ({ code, data }: ClawError): boolean =>
   Boolean(data?.changed ?? !HARMLESS.includes(code))
 
-export interface DeviceHost {
+/** What every device of a bench shares. */
+export interface DeviceSurroundings {
   readonly setup: Setup
   readonly audit: AuditLog
+  readonly events: Events
+  readonly capabilities: CapabilityTable
+  registerBytes(device: Device, addr: number): RegisterBytes | undefined
+  protectFile(path: string): string
   /** Its tools or capabilities may have changed. */
   onChanged(device: Device): void
 }
@@ -54,47 +69,98 @@ export interface DeviceOrigin {
 export class Device {
   readonly name: string
   readonly queue = new Queue()
+  readonly notices = new Notices()
+  readonly connection: Connection
   readonly pins: PinTable
   readonly outputs: Outputs
-  /** The calls that a stop must cancel. */
-  readonly jobs = new Set<Job>()
-  peripheral?: Peripheral
-  settings: unknown
+  readonly view: DeviceView
+  /** The writes that a Transport has been given, and has not answered. */
+  readonly #writes = new Set<Promise<unknown>>()
+  #peripheral?: Peripheral
+  #settings: unknown
   /** Its name and aliases, as keys. */
-  names = new Set<string>()
-  connected = false
-  /** It has been connected, so it is brought back when it drops. */
-  used = false
-  /** Discovery no longer sees it. */
-  unplugged = false
-  /** Why it may not have its hardware: another device has it, or the bench is closed. */
-  conflict?: ClawError
-  /** Why a look did not find it. */
-  absence?: ClawError
-  /** Why it did not connect, or dropped. */
-  fault?: ClawError
-  lastError?: string
-  readonly #notices = new Set<string>()
-  #connecting?: Promise<void>
-  #disconnecting?: Promise<unknown>
+  #names = new Set<string>()
+  #used = false
+  #written = false
+  #lastError?: string
+  #announced = ''
 
   constructor(
     readonly origin: DeviceOrigin,
-    private readonly host: DeviceHost,
+    private readonly around: DeviceSurroundings,
   ) {
-    this.name = origin.name
-    this.pins = new PinTable(() => this.capabilities, origin.pins ?? {})
-    this.outputs = new Outputs(this, host.setup.oneShot ?? false)
+    const { name } = origin
+    const capabilities = () => this.capabilities
+    this.name = name
+    this.pins = new PinTable(capabilities, around.capabilities.all, origin.pins ?? {})
+    this.connection = new Connection({
+      peripheral: () => this.#usablePeripheral(),
+      prepare: () => this.#prepare(),
+      onState: (state, before) => this.#onState(state, before),
+    })
+    this.outputs = new Outputs(
+      {
+        sendNow: (command, reason) => this.sendNow([command], reason),
+        notify: (message) => this.notify(message),
+        onOutput: (output, state) => around.events.emit('output', { device: name, output, state }),
+      },
+      around.setup.oneShot ?? false,
+    )
+    this.view = {
+      name,
+      get capabilities() {
+        return capabilities()
+      },
+      pin: (pin, capability) => this.pins.resolve(String(pin), capability),
+      findPin: (pin) => this.pins.canonical(String(pin)),
+      namedPins: () => this.pins.labelled(),
+      registerBytes: (addr) => around.registerBytes(this, addr),
+    }
     this.setAliases([])
   }
 
+  get peripheral(): Peripheral | undefined {
+    return this.#peripheral
+  }
+
+  get settings(): unknown {
+    return this.#settings
+  }
+
   get capabilities(): Capabilities {
-    return this.peripheral?.capabilities ?? NO_CAPABILITIES
+    return this.#peripheral?.capabilities ?? NO_CAPABILITIES
+  }
+
+  get hasTransport(): boolean {
+    return this.#peripheral?.transport !== undefined
+  }
+
+  get connected(): boolean {
+    return this.connection.state.name === 'connected'
+  }
+
+  get unplugged(): boolean {
+    return this.connection.absence?.cause === 'unplugged'
+  }
+
+  /** It has been connected, so it is brought back when it drops. */
+  get used(): boolean {
+    return this.#used
+  }
+
+  /** A call has written to it since it was last made safe. */
+  get written(): boolean {
+    return this.#written
+  }
+
+  get lastError(): string | undefined {
+    return this.#lastError
   }
 
   /** Why it is offline, if it is. */
   get trouble(): ClawError | undefined {
-    return this.connected ? undefined : (this.#unusable ?? this.absence ?? this.fault)
+    if (this.connected) return undefined
+    return (this.unplugged ? undefined : this.#pluginTrouble) ?? this.connection.trouble
   }
 
   get info(): DeviceInfo {
@@ -104,36 +170,48 @@ export class Device {
       boardType: this.origin.boardType,
       state: this.connected ? 'connected' : waiting,
       capabilities: this.capabilities,
-      details: this.peripheral?.details ?? {},
+      details: this.#peripheral?.details ?? {},
     }
   }
 
-  get #unusable(): ClawError | undefined {
+  /** The Commands that the config asks for at each connect and each stop. */
+  get safeState(): AnyCommand[] {
+    return this.around.capabilities.all.flatMap(({ safeState }) => safeState?.(this.view) ?? [])
+  }
+
+  get #pluginTrouble(): ClawError | undefined {
     const { plugin } = this.origin
-    // An unplugged device's old path may be another device's by now.
-    if (this.unplugged) return this.absence
-    if (this.peripheral && !plugin?.problem) return this.conflict
+    if (this.#peripheral && !plugin?.problem) return undefined
     const reason = plugin?.note ?? 'the plugin of its board did not load. See claw plugins.'
     return new ClawError('no_device', reason)
   }
 
+  readonly answersTo = (name: string): boolean => this.#names.has(nameKey(name))
+
   setAliases(aliases: readonly string[]): void {
-    const all = [this.name, ...(this.peripheral?.aliases ?? []), ...aliases]
-    this.names = new Set(all.map((name) => nameKey(String(name))))
+    const all = [this.name, ...(this.#peripheral?.aliases ?? []), ...aliases]
+    this.#names = new Set(all.map((name) => nameKey(String(name))))
   }
 
   /** Creates the Peripheral: at first, and when the hardware comes back somewhere else. */
   attach(settings: unknown): void {
     const { board, plugin, name } = this.origin
     if (!board || !plugin) return
-    this.settings = settings
+    const { setup, protectFile } = this.around
+    this.#settings = settings
     const context = {
       ...plugin.context,
+      longLived: !setup.oneShot,
+      protectFile,
       safeLevels: () => this.pins.safeLevels(),
+      namedPins: () => this.pins.labelled().map((pin) => pin.name),
       notify: (message: string) => this.notify(message),
     }
     try {
-      this.peripheral = checkPeripheral(board.create({ name, settings }, context))
+      const real = checkPeripheral(board.create({ name, settings }, context))
+      this.#peripheral = checkPeripheral(
+        setup.substitute?.(real, { board, settings, context }) ?? real,
+      )
       this.setAliases([])
     } catch (error) {
       plugin.fail(error)
@@ -141,69 +219,30 @@ export class Device {
   }
 
   notify(message: string): void {
-    if (this.#notices.size < MAX_NOTICES) this.#notices.add(message)
+    this.notices.add(message)
+    this.around.events.emit('notice', { device: this.name, message })
   }
 
-  takeNotices(): string[] {
-    const notices = [...this.#notices]
-    this.#notices.clear()
-    return notices
+  noteError(message: string): void {
+    this.#lastError = message
   }
 
-  connect(): Promise<void> | undefined {
-    if (this.connected) return undefined
-    this.#connecting ??= this.#connect().finally(() => {
-      this.#connecting = undefined
-    })
-    return this.#connecting
+  noteWrite(): void {
+    this.#written = true
   }
 
-  async #connect(): Promise<void> {
-    await this.#disconnecting
-    const { peripheral } = this
-    if (!peripheral || this.#unusable) throw this.#unusable
-    const opening = Promise.resolve().then(() => peripheral.connect())
-    try {
-      await withDeadline(() => opening, CONNECT_DEADLINE_MS, 'connecting')
-      const mistake = this.pins.mistake()
-      if (mistake) throw new ClawError('invalid_config', `${this.host.setup.source}: ${mistake}`)
-      if (!this.host.setup.oneShot) await this.#drive(this.pins.safeLevels(), 'connect')
-    } catch (thrown) {
-      this.fault = ClawError.from(thrown)
-      this.lastError = this.fault.message
-      // Even a connect that ends after its deadline must not keep the hardware.
-      this.#disconnecting = endsWithin(
-        opening.then(() => peripheral.disconnect()),
-        DEADLINE_MS,
-      )
-      throw this.fault
-    }
-    this.connected = this.used = true
-    this.fault = this.absence = undefined
-    this.host.onChanged(this)
+  noteSafe(): void {
+    this.#written = false
+    this.outputs.cancelTimers()
   }
 
-  /** With a `fault` it is offline until it connects again. */
-  async disconnect(fault?: ClawError): Promise<void> {
-    const { peripheral } = this
-    if (this.connected && peripheral) {
-      this.connected = false
-      this.fault = fault
-      this.lastError = fault?.message ?? this.lastError
-      this.outputs.forget(this.capabilities.gpio?.volatile ?? false)
-      this.#disconnecting = endsWithin(
-        Promise.resolve().then(() => peripheral.disconnect()),
-        DEADLINE_MS,
-      )
-    }
-    await this.#disconnecting
-  }
-
-  /** Frees its hardware for good, even if a connect is under way. */
-  async retire(reason: ClawError): Promise<void> {
-    this.conflict = reason
-    await this.#connecting?.catch(() => {})
-    await this.disconnect()
+  /** Tells readers of events its state, if that has changed. */
+  announce(): void {
+    const { state } = this.info
+    const error = this.trouble?.message
+    if (this.#announced === `${state} ${error}`) return
+    this.#announced = `${state} ${error}`
+    this.around.events.emit('device', { device: this.name, state, error })
   }
 
   /** Disconnects it if it fails the check. */
@@ -213,46 +252,35 @@ export class Device {
         return true
       throw new ClawError('disconnected', 'it failed a health check. Check its cable and power.')
     } catch (error) {
-      await this.disconnect(ClawError.from(error))
+      await this.connection.disconnect(ClawError.from(error))
       return false
     }
   }
 
-  /** The one place where a Command meets a Transport. */
-  async send<C extends Command>(command: C, signal: AbortSignal): Promise<ResponseTo<C>> {
-    const transport = this.peripheral?.transport
-    if (!transport)
-      throw new ClawError('unsupported', 'it has no transport, only tools of its own.')
-    try {
-      const response = await transport.send(command, signal)
-      this.outputs.record(command, true)
-      return response
-    } catch (thrown) {
-      const error = ClawError.from(thrown)
-      if (mayHaveChanged(error)) this.outputs.record(command, false)
-      if (error.code === 'disconnected') void this.disconnect(error)
-      throw thrown
-    }
+  inspect(command: AnyCommand): Inspected {
+    return this.around.capabilities.inspect(command, this.view)
   }
 
-  /** Drives pins on the operator's behalf, so neither the queue, policy nor the log can stop it. */
-  async driveNow(pins: PinState[], reason: string): Promise<void> {
-    await this.connect()
-    await this.#drive(pins, reason)
+  send(inspected: Inspected, signal: AbortSignal): Promise<unknown> {
+    const sending = this.#transmit(inspected, signal)
+    return inspected.reach.writes ? this.#track(sending) : sending
   }
 
-  async #drive(pins: PinState[], reason: string): Promise<void> {
-    if (pins.length === 0) return
-    const record = new CallRecord(this.host.audit, 'safe_state', { reason }, 'claw')
-    const command = { name: 'gpio.write', params: { pins } } as const
-    record.add(this.name, command)
-    try {
-      await this.whileAcquired('driving its safe levels', (signal) => this.send(command, signal))
-      record.end()
-    } catch (error) {
-      record.end(ClawError.from(error))
-      throw error
+  /** Resolves when the writes that are on their way now have landed or failed. */
+  writesSettled(): Promise<unknown> {
+    return Promise.allSettled(this.#writes)
+  }
+
+  /**
+   * Sends on the operator's behalf, so neither the queue, policy nor the log can stop it. One
+   * output that fails must not leave the others on, so each is tried before the first failure is thrown.
+   */
+  sendNow(commands: readonly AnyCommand[], reason: string): Promise<void> {
+    const send = async () => {
+      await this.connection.connect()
+      await this.#sendAll(commands, reason)
     }
+    return this.#track(send())
   }
 
   /** Brackets the runtime's own work as a tool call is bracketed. */
@@ -267,5 +295,78 @@ export class Device {
       }
     }
     return withDeadline(run, DEADLINE_MS, what)
+  }
+
+  #track<T>(write: Promise<T>): Promise<T> {
+    const settle = () => this.#writes.delete(write)
+    this.#writes.add(write)
+    write.then(settle, settle)
+    return write
+  }
+
+  /** The one place where a Command meets a Transport. */
+  async #transmit({ command, holds }: Inspected, signal: AbortSignal): Promise<unknown> {
+    const transport = this.#peripheral?.transport
+    if (!transport)
+      throw new ClawError('unsupported', 'it has no transport, only tools of its own.')
+    try {
+      const response = await transport.send(command as Command, signal)
+      if (holds.length > 0) this.outputs.record(holds, true)
+      return response
+    } catch (thrown) {
+      const error = ClawError.from(thrown)
+      if (mayHaveChanged(error)) this.outputs.record(holds, false)
+      if (error.code === 'disconnected') void this.connection.disconnect(error)
+      throw thrown
+    }
+  }
+
+  async #sendAll(commands: readonly AnyCommand[], reason: string): Promise<void> {
+    const failures: unknown[] = []
+    const fail = (error: unknown) => void failures.push(error)
+    for (const { merged, parts } of this.around.capabilities.merge(commands)) {
+      await this.#sendLogged(merged, parts, reason).catch(async (error) => {
+        if (parts.length < 2 || !this.connected) return fail(error)
+        for (const part of parts) await this.#sendLogged(part, [part], reason).catch(fail)
+      })
+    }
+    if (failures.length > 0) throw failures[0]
+  }
+
+  async #sendLogged(command: AnyCommand, parts: AnyCommand[], reason: string): Promise<void> {
+    const record = new CallRecord(this.around.audit, 'safe_state', { reason }, { client: 'claw' })
+    record.add(this.name, command)
+    try {
+      const inspected = this.inspect(command)
+      await this.whileAcquired('driving its safe levels', (signal) => this.send(inspected, signal))
+      for (const part of parts) this.outputs.released(part)
+      record.end()
+    } catch (error) {
+      record.end(ClawError.from(error))
+      throw error
+    }
+  }
+
+  #usablePeripheral(): Peripheral {
+    if (this.#peripheral && !this.#pluginTrouble) return this.#peripheral
+    throw this.#pluginTrouble
+  }
+
+  async #prepare(): Promise<void> {
+    const { source, oneShot } = this.around.setup
+    const mistake = this.pins.mistake()
+    if (mistake) throw new ClawError('invalid_config', `${source}: ${mistake}`)
+    if (!oneShot) await this.#sendAll(this.safeState, 'connect')
+  }
+
+  #onState(state: State, before: State): void {
+    if (before.name === 'connected') this.outputs.forget()
+    const dropped = before.name === 'connected' && state.name === 'absent'
+    if (dropped || state.name === 'faulted') this.#lastError = state.error.message
+    if (state.name === 'connected') {
+      this.#used = true
+      this.around.onChanged(this)
+    }
+    this.announce()
   }
 }

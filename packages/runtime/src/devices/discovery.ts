@@ -18,8 +18,23 @@ export interface Sighting {
 
 export const settingsValidator = (board: Board) => new Validator(board.settings ?? arg.record())
 
-export const claimsOf = (board: Board, settings: unknown): Promise<string[]> =>
-  withDeadline(() => board.claims?.(settings) ?? [], LOOK_DEADLINE_MS, 'its claims()')
+/** A board in plain JavaScript may return anything. */
+function checkClaims(claims: unknown): string[] {
+  if (Array.isArray(claims)) return claims.map(String)
+  throw new TypeError('its claims() must return a list of strings.')
+}
+
+/** A configured device claims nothing while its hardware cannot be found. */
+export async function claimsOf(board: Board, plugin: PluginEntry, settings: unknown) {
+  const ask = () => board.claims?.(settings)
+  const claims = await withDeadline(ask, LOOK_DEADLINE_MS, 'its claims()').catch(() => [])
+  try {
+    return checkClaims(claims ?? [])
+  } catch (error) {
+    plugin.fail(error)
+    return []
+  }
+}
 
 /** Boards whose last look has not ended. Asking again would only pile up more. */
 const looking = new WeakMap<PluginEntry, Set<Board>>()
@@ -29,7 +44,9 @@ async function look(board: Board, plugin: PluginEntry): Promise<Sighting[]> {
   const sightings: Sighting[] = []
   for (const found of (await board.discover?.(plugin.context)) ?? []) {
     const settings = await validator.parse(found.settings ?? {})
-    const claims = (await board.claims?.(settings)) ?? []
+    const claims = checkClaims((await board.claims?.(settings)) ?? [])
+    if (typeof (found.name ?? '') !== 'string' || !Array.isArray(found.aliases ?? []))
+      throw new TypeError('its discover() must return a string as "name", and a list as "aliases".')
     sightings.push({ key: `${board.type} ${found.id}`, board, plugin, found, settings, claims })
   }
   return sightings

@@ -1,6 +1,9 @@
+import { endsWithin } from '../deadline.js'
 import type { Device } from './device.js'
 import type { DeviceRegistry } from './device-registry.js'
 
+/** A slow port must not keep a host waiting for the bench. */
+const OPEN_MS = 1000
 const LONGEST_BACK_OFF_MS = 60_000
 
 /** A long-lived bench's round: rediscover, check what is connected, bring back what dropped. */
@@ -23,6 +26,17 @@ export class HealthMonitor {
     this.#round()
   }
 
+  /** Opens the devices that must not wait for a first call. The rounds then keep them open. */
+  async openEarly(): Promise<void> {
+    const early = this.devices.all.filter(({ peripheral }) => peripheral?.opensAtStart)
+    if (early.length === 0) return
+    await endsWithin(
+      Promise.allSettled(early.map(({ connection }) => connection.connect())),
+      OPEN_MS,
+    )
+    this.start()
+  }
+
   stop(): void {
     this.#stopped = true
     clearInterval(this.#timer)
@@ -38,15 +52,19 @@ export class HealthMonitor {
 
   #isDue(device: Device): boolean {
     if (device.connected) return true
-    if (device.absence) this.#retries.delete(device)
+    if (device.connection.absence) this.#retries.delete(device)
     // Opening a port can reset a board, so only what was in use or has to be guarded is opened.
-    const wanted = device.used || device.pins.hasSafeLevels
-    return wanted && !device.absence && performance.now() >= (this.#retries.get(device)?.dueMs ?? 0)
+    const wanted = device.used || device.peripheral?.opensAtStart || device.safeState.length > 0
+    return (
+      wanted &&
+      !device.connection.absence &&
+      performance.now() >= (this.#retries.get(device)?.dueMs ?? 0)
+    )
   }
 
   async #tend(device: Device): Promise<void> {
     try {
-      await (device.connected ? device.checkHealth() : device.connect())
+      await (device.connected ? device.checkHealth() : device.connection.connect())
       this.#retries.delete(device)
     } catch {
       const lastMs = this.#retries.get(device)?.waitMs ?? this.intervalMs / 2

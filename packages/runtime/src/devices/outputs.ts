@@ -1,30 +1,25 @@
-import { ClawError, type Command, type PinState, type ResolvedPin } from '@claw/core'
-import type { PinTable } from './pin-table.js'
+import { type AnyCommand, ClawError, type Hold } from '@claw/core'
 
 const RETRY_MS = 1000
 
-type Drive = PinState['state'] | 'pwm'
-
-interface Change {
-  pin: ResolvedPin
-  drive: Drive
-  forMs?: number
-}
+type Cause = 'for_ms' | 'max_on_ms'
 
 interface Owner {
-  readonly pins: PinTable
-  /** Drives a pin at once, past the queue and policy. */
-  driveNow(pins: PinState[], reason: string): Promise<void>
+  /** Sends at once, past the queue and policy. */
+  sendNow(command: AnyCommand, reason: string): Promise<void>
   notify(message: string): void
+  onOutput(output: string, state?: string): void
 }
 
-const restingState = ({ safe, activeLow }: ResolvedPin) =>
-  (safe ?? Number(activeLow)) ? 'high' : 'low'
+/** How a one-shot command can get a process that stays. */
+export const orServe = process.platform === 'win32' ? '' : ', or run claw serve'
 
-/** What claw drives on one device, and the timers that end it whatever becomes of the client. */
+export const isGuarded = ({ guarded, maxOnMs }: Hold) => guarded === true || maxOnMs !== undefined
+
+/** What claw holds on one device, and the timers that end it whatever becomes of the client. */
 export class Outputs {
-  readonly #driven = new Map<string, Exclude<Drive, 'input'> | 'unknown'>()
-  /** By `for_ms PIN` or `max_on_ms PIN`. */
+  readonly #held = new Map<string, Hold & { state: string }>()
+  /** By `for_ms OUTPUT` or `max_on_ms OUTPUT`. */
   readonly #timers = new Map<string, NodeJS.Timeout>()
   #ending = 0
   #onQuiet?: () => void
@@ -34,64 +29,79 @@ export class Outputs {
     private readonly oneShot: boolean,
   ) {}
 
-  get held(): Record<string, string> {
-    return Object.fromEntries(this.#driven)
+  get states(): Record<string, string> {
+    return Object.fromEntries([...this.#held].map(([output, { state }]) => [output, state]))
   }
 
-  /** Some output would be held for good, if the process stayed. */
-  get hasUntimed(): boolean {
-    return [...this.#driven.keys()].some((pin) => !this.#timers.has(`for_ms ${pin}`))
+  /** The outputs that are on, or may be. */
+  get active(): (Hold & { release: AnyCommand })[] {
+    return [...this.#held.values()].filter((hold): hold is typeof hold & { release: AnyCommand } =>
+      Boolean(hold.release),
+    )
   }
 
-  /** Refuses a Command that would turn on a pin which this process cannot guard. */
-  check(command: Command): void {
-    for (const { pin, drive, forMs } of this.#changes(command)) {
-      if (drive === restingState(pin) || (pin.safe ?? pin.maxOnMs) === undefined) continue
-      const name = pin.label ?? pin.name
-      if (forMs !== undefined && forMs > (pin.maxOnMs ?? forMs)) {
+  /** Some output would be held for good if the process stayed, and ends with it. */
+  get endsWithProcess(): boolean {
+    return [...this.#held.values()].some(
+      ({ output, volatile }) => volatile && !this.#timers.has(`for_ms ${output}`),
+    )
+  }
+
+  /** Refuses a Command that would turn on an output which this process cannot guard. */
+  check(holds: readonly Hold[]): void {
+    for (const { output, label = output, forMs, maxOnMs } of holds.filter(
+      (hold) => hold.release && isGuarded(hold),
+    )) {
+      if (forMs !== undefined && forMs > (maxOnMs ?? forMs))
+        throw new ClawError('denied', `${label} may be on for ${maxOnMs} ms at most (max_on_ms).`)
+      if (this.oneShot && !forMs) {
         throw new ClawError(
           'denied',
-          `${name} may be on for ${pin.maxOnMs} ms at most (max_on_ms).`,
-        )
-      }
-      if (this.oneShot && forMs === undefined) {
-        throw new ClawError(
-          'denied',
-          `nothing would be left to make ${name} safe again. Use --hold or for_ms, or run claw serve.`,
+          `nothing would be left to make ${label} safe again. Use --hold or for_ms${orServe}.`,
         )
       }
     }
   }
 
   /** Notes a Command that was sent. One that is not `certain` starts timers, and ends none. */
-  record(command: Command, certain: boolean): void {
-    for (const { pin, drive, forMs } of this.#changes(command)) {
-      const resting = restingState(pin)
-      if (certain) this.#cancel(`for_ms ${pin.name}`)
-      if (certain && drive === resting) this.#cancel(`max_on_ms ${pin.name}`)
-      if (certain && drive === 'input') this.#driven.delete(pin.name)
-      else this.#driven.set(pin.name, certain && drive !== 'input' ? drive : 'unknown')
-
+  record(holds: readonly Hold[], certain: boolean): void {
+    for (const hold of holds) {
+      const { output, release, after = release, forMs, maxOnMs } = hold
+      if (certain) {
+        this.#cancel(`for_ms ${output}`)
+        if (!release) this.#cancel(`max_on_ms ${output}`)
+        this.#set(hold, hold.state ?? (release && 'on'))
+      } else {
+        this.#set(release ? hold : (this.#held.get(output) ?? hold), 'unknown')
+      }
       // Writing "on" again does not extend the limit, so a running timer is kept.
-      if (pin.maxOnMs && drive !== resting) this.#start('max_on_ms', pin, resting, pin.maxOnMs)
-      const opposite = drive === 'high' ? 'low' : 'high'
-      if (forMs) this.#start('for_ms', pin, pin.safe === undefined ? opposite : resting, forMs)
+      if (maxOnMs && release) this.#start('max_on_ms', hold, release, maxOnMs)
+      if (forMs && after) this.#start('for_ms', hold, after, forMs)
     }
     this.#checkQuiet()
   }
 
-  /** Driven pins with no safe level. Those with a time limit go off, and the rest are let go. */
-  releases(): PinState[] {
-    return [...this.#driven.keys()]
-      .map((name) => this.owner.pins.settingsOf(name))
-      .filter(({ safe }) => safe === undefined)
-      .map((pin) => ({ pin: pin.name, state: pin.maxOnMs ? restingState(pin) : 'input' }))
+  /** Notes that the runtime has sent this, for a release whose definition reports no hold. */
+  released(command: AnyCommand): void {
+    for (const hold of this.active) {
+      if (hold.release === command) this.record([{ output: hold.output }], true)
+    }
   }
 
   /** After a disconnect, a board may have kept its outputs or been reset. */
-  forget(released: boolean): void {
-    for (const pin of this.#driven.keys()) this.#driven.set(pin, 'unknown')
-    if (released) this.#driven.clear()
+  forget(): void {
+    for (const hold of this.#held.values()) {
+      // What is guarded is not left to trust: some kernels go on driving a line that was let go.
+      const gone = hold.volatile && !(hold.release && isGuarded(hold))
+      this.#set(hold, gone ? undefined : 'unknown')
+    }
+  }
+
+  /** Ends the timers of outputs that are off, which could only turn them on. */
+  cancelStarts(): void {
+    for (const { output, release } of this.#held.values()) {
+      if (!release) this.#cancel(`for_ms ${output}`)
+    }
   }
 
   cancelTimers(): void {
@@ -107,38 +117,30 @@ export class Outputs {
     })
   }
 
-  #changes(command: Command): Change[] {
-    const { pins } = this.owner
-    if (command.name === 'gpio.write') {
-      const { forMs } = command.params
-      return command.params.pins.map(({ pin, state }) => ({
-        pin: pins.settingsOf(pin),
-        drive: state,
-        forMs,
-      }))
-    }
-    if (command.name !== 'pwm.set') return []
-    const { pin, duty } = command.params
-    const steady = duty === 0 ? 'low' : 'high'
-    return [{ pin: pins.settingsOf(pin), drive: duty > 0 && duty < 1 ? 'pwm' : steady }]
+  #set(hold: Hold, state: string | undefined): void {
+    const before = this.#held.get(hold.output)?.state
+    if (state === undefined) this.#held.delete(hold.output)
+    else this.#held.set(hold.output, { ...hold, state })
+    if (state !== before) this.owner.onOutput(hold.output, state)
   }
 
-  #start(cause: string, pin: ResolvedPin, state: 'low' | 'high', ms: number, retry = false): void {
-    const key = `${cause} ${pin.name}`
+  #start(cause: Cause, hold: Hold, ending: AnyCommand, ms: number, retry = false): void {
+    const { output, label = output } = hold
+    const key = `${cause} ${output}`
     if (this.#timers.has(key)) return
-    const name = pin.label ?? pin.name
     const end = async () => {
       this.#timers.delete(key)
       this.#ending++
       try {
-        await this.owner.driveNow([{ pin: pin.name, state }], cause)
+        await this.owner.sendNow(ending, cause)
+        const state = this.#held.get(output)?.state ?? 'off'
         if (retry || cause === 'max_on_ms')
-          this.owner.notify(`${name} went ${state}: its ${cause} ran out.`)
+          this.owner.notify(`${label} went ${state}: its ${cause} ran out.`)
       } catch (error) {
         const reason = ClawError.from(error).message
-        if (!retry) this.owner.notify(`${name} may still be on after its ${cause}: ${reason}`)
-        // Unlike a caller's write, going back to rest is safe to repeat.
-        if (!this.oneShot) this.#start(cause, pin, state, RETRY_MS, true)
+        if (!retry) this.owner.notify(`${label} may still be on after its ${cause}: ${reason}`)
+        // Unlike a caller's write, going back to rest is safe to repeat. Turning on is not.
+        if (!this.oneShot && hold.release) this.#start(cause, hold, ending, RETRY_MS, true)
       }
       this.#ending--
       this.#checkQuiet()

@@ -1,20 +1,19 @@
 import {
   type Capabilities,
+  type CapabilityDefinition,
   ClawError,
   nearest,
   type Pin,
-  type PinCapability,
   type PinState,
   type ResolvedPin,
 } from '@claw/core'
 import type { PinSettings } from '../config/schema.js'
 import { nameKey } from '../name-key.js'
-
-/** A bare number means the GPIO pin wherever there is one. */
-const CAPABILITIES = ['gpio', 'pwm', 'adc'] as const
+import { limitsOf } from '../plugins/capability-table.js'
 
 const keyOf = (name: string) => nameKey(name).replace(/^0+(?=\d+$)/, '')
 
+const NO_PINS: readonly Pin[] = []
 const indexes = new WeakMap<readonly Pin[], Map<string, string>>()
 
 /** The canonical name for each of the board's names. */
@@ -40,20 +39,13 @@ export class PinTable {
 
   constructor(
     private readonly capabilities: () => Capabilities,
+    private readonly definitions: readonly CapabilityDefinition[],
     config: Record<string, PinSettings>,
   ) {
     // Where two names share a pin, the one with settings speaks for it.
     this.#configured = Object.entries(config)
       .map(([label, settings]) => ({ ...settings, label }))
       .sort((a, b) => Number(isGuarded(b)) - Number(isGuarded(a)))
-  }
-
-  get exists(): boolean {
-    return CAPABILITIES.some((capability) => this.capabilities()[capability])
-  }
-
-  get hasSafeLevels(): boolean {
-    return this.#configured.some(({ safe }) => safe !== undefined)
   }
 
   /** The canonical name, under whichever capability has the pin. */
@@ -65,11 +57,11 @@ export class PinTable {
     return this.#labelled(name) !== undefined
   }
 
-  resolve(name: string, capability: PinCapability): ResolvedPin {
-    const pins = this.capabilities()[capability]?.pins ?? []
+  resolve(name: string, capability: string): ResolvedPin {
+    const pins = this.#pinsOf(capability)
     const index = indexOf(pins)
-    const own = this.isLabel(name) ? undefined : index.get(keyOf(name))
-    const known = own ?? this.canonical(name)
+    const direct = this.isLabel(name) ? undefined : index.get(keyOf(name))
+    const known = direct ?? this.canonical(name)
     if (known !== undefined && index.get(keyOf(known)) === known) return this.settingsOf(known)
     const names = pins.map((pin) => pin.name)
     const choices = names.length > 24 ? `${names[0]} to ${names.at(-1)}` : names.join(', ')
@@ -113,9 +105,7 @@ export class PinTable {
       const { label, pin, safe, maxOnMs } = entry
       const name = this.#onBoard(pin)
       if (name === undefined) {
-        const all = CAPABILITIES.flatMap(
-          (capability) => this.capabilities()[capability]?.pins ?? [],
-        )
+        const all = this.definitions.flatMap(({ name, pins }) => (pins ? this.#pinsOf(name) : []))
         const guess = nearest(
           pin,
           all.flatMap(({ name, aliases = [] }) => [name, ...aliases]),
@@ -132,7 +122,11 @@ export class PinTable {
       if (first !== label && isGuarded(entry)) {
         return `pins.${label}: pins.${first} has settings for ${name} too. Keep one of them.`
       }
-      const drivable = this.capabilities().gpio?.pins.some((gpio) => gpio.name === name)
+      const drivable = this.definitions.some(
+        (definition) =>
+          definition.pins?.drives &&
+          this.#pinsOf(definition.name).some((each) => each.name === name),
+      )
       if (!drivable && (safe ?? maxOnMs) !== undefined) {
         return `pins.${label}: ${name} cannot be driven, so it has no safe level or time limit.`
       }
@@ -144,11 +138,15 @@ export class PinTable {
     return this.#configured.find(({ label }) => keyOf(label) === keyOf(name))
   }
 
+  #pinsOf(capability: string): readonly Pin[] {
+    const entry: { pins?: readonly Pin[] } | undefined = limitsOf(this.capabilities(), capability)
+    return entry?.pins ?? NO_PINS
+  }
+
+  /** Where two capabilities give one name to different pins, the earlier one's is meant. */
   #onBoard(name: string): string | undefined {
-    const capabilities = this.capabilities()
-    for (const capability of CAPABILITIES) {
-      const pins = capabilities[capability]?.pins
-      const found = pins && indexOf(pins).get(keyOf(name))
+    for (const definition of this.definitions) {
+      const found = definition.pins && indexOf(this.#pinsOf(definition.name)).get(keyOf(name))
       if (found !== undefined) return found
     }
     return undefined

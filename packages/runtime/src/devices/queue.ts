@@ -1,57 +1,50 @@
-import { ClawError } from '@claw/core'
+import { ClawError, type Reach } from '@claw/core'
 
 const MAX_WAITING = 256
 
-/** Gives one device to one holder at a time, in order of arrival. */
+interface Waiter {
+  enter(): void
+  /** What an urgent read reaches. */
+  reach?: Reach
+}
+
+type Lends = (reach: Reach) => boolean
+
+/**
+ * Gives one device to one holder at a time, in order of arrival. While the holder sends nothing, it
+ * can lend the device to an urgent read.
+ */
 export class Queue {
   #held = false
-  readonly #waiting = new Set<() => void>()
-
-  get idle(): boolean {
-    return !this.#held
-  }
-
-  get waiting(): number {
-    return this.#waiting.size
-  }
+  #lends?: Lends
+  #loan?: { returned: Promise<void>; end(): void }
+  readonly #waiting = new Set<Waiter>()
+  readonly #urgent = new Set<Waiter>()
 
   /** Takes the device if it is free. This is the usual case, and costs no promise or listener. */
   tryTake(): boolean {
-    if (this.#held) return false
+    if (this.#held || this.#loan) return false
     this.#held = true
     return true
   }
 
-  /** Waits for its turn. A waiter whose `signal` aborts leaves the line. */
+  /** Waits for its turn. A waiter whose `signal` aborts leaves the line. A stop has none. */
   async take(signal?: AbortSignal): Promise<void> {
     signal?.throwIfAborted()
     if (this.tryTake()) return
-    if (this.#waiting.size >= MAX_WAITING) {
+    if (signal && this.#waiting.size >= MAX_WAITING) {
       throw new ClawError(
         'busy',
         `${MAX_WAITING} calls are waiting, which is the limit. Try again.`,
       )
     }
-    await new Promise<void>((resolve, reject) => {
-      const leave = () => {
-        this.#waiting.delete(enter)
-        reject(signal?.reason)
-      }
-      const enter = () => {
-        signal?.removeEventListener('abort', leave)
-        resolve()
-      }
-      this.#waiting.add(enter)
-      signal?.addEventListener('abort', leave, { once: true })
-    })
+    await this.#wait(this.#waiting, signal)
   }
 
   release(): void {
-    const [next] = this.#waiting
-    this.#held = next !== undefined
-    if (!next) return
-    this.#waiting.delete(next)
-    next()
+    this.#held = false
+    this.#lends = undefined
+    this.#next()
   }
 
   async during<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
@@ -61,5 +54,65 @@ export class Queue {
     } finally {
       this.release()
     }
+  }
+
+  /** Goes ahead of the line, and into a holder's turn if that lends it. End it with `giveBack`. */
+  async borrow(reach: Reach, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted()
+    const lent = this.#wait(this.#urgent, signal, reach)
+    this.#next()
+    await lent
+  }
+
+  giveBack(): void {
+    this.#loan?.end()
+    this.#loan = undefined
+    this.#next()
+  }
+
+  /** For the holder: until `reclaim`, urgent reads that pass the test may use the device. */
+  lend(test: Lends = () => true): void {
+    this.#lends = test
+    if (this.#urgent.size > 0) this.#next()
+  }
+
+  /** For the holder. Returns a promise only if a borrower is at work. */
+  reclaim(): Promise<void> | undefined {
+    this.#lends = undefined
+    return this.#loan?.returned
+  }
+
+  #wait(line: Set<Waiter>, signal?: AbortSignal, reach?: Reach): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const leave = () => {
+        line.delete(waiter)
+        reject(signal?.reason)
+      }
+      const enter = () => {
+        line.delete(waiter)
+        signal?.removeEventListener('abort', leave)
+        resolve()
+      }
+      const waiter = { enter, reach }
+      line.add(waiter)
+      signal?.addEventListener('abort', leave, { once: true })
+    })
+  }
+
+  #next(): void {
+    if (this.#loan) return
+    for (const { enter, reach } of this.#urgent) {
+      if (this.#held && !(reach && this.#lends?.(reach))) continue
+      let end = () => {}
+      const returned = new Promise<void>((resolve) => {
+        end = resolve
+      })
+      this.#loan = { returned, end }
+      return void enter()
+    }
+    const [first] = this.#waiting
+    if (this.#held || !first) return
+    this.#held = true
+    first.enter()
   }
 }

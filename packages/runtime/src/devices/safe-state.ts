@@ -1,21 +1,12 @@
-import { ClawError, type PinState } from '@claw/core'
+import { ClawError } from '@claw/core'
 import { endsWithin } from '../deadline.js'
 import type { Device } from './device.js'
+import { isGuarded } from './outputs.js'
 
 /** How long a running call may keep the safe levels waiting. */
-const HEAD_START_MS = 150
+const HEAD_START_MS = 20
 /** A cancelled call has ended by then. Only a health check or a connect can take longer. */
 const DRAIN_MS = 1200
-
-/** One pin that fails must not leave the others on, so after a failure each is tried alone. */
-async function driveAll(device: Device, pins: PinState[], reason: string): Promise<void> {
-  try {
-    await device.driveNow(pins, reason)
-  } catch (error) {
-    if (pins.length < 2 || !device.connected) throw error
-    await runAll(pins.map((pin) => () => device.driveNow([pin], reason)))
-  }
-}
 
 /** Runs every step, and then throws the first failure. */
 async function runAll(steps: (() => Promise<unknown>)[]): Promise<void> {
@@ -24,10 +15,19 @@ async function runAll(steps: (() => Promise<unknown>)[]): Promise<void> {
   if (failures.length > 0) throw failures[0]
 }
 
+function release(device: Device, guarded: boolean, reason: string): Promise<void> {
+  const holds = device.outputs.active.filter((hold) => isGuarded(hold) === guarded)
+  return device.sendNow(
+    holds.map((hold) => hold.release),
+    reason,
+  )
+}
+
 async function makeSafe(device: Device, reason: string): Promise<void> {
-  await device.connect()
+  await device.connection.connect()
   await runAll([
-    () => driveAll(device, device.pins.safeLevels(), reason),
+    () => device.sendNow(device.safeState, reason),
+    () => release(device, true, reason),
     async () => {
       if (!device.peripheral?.makeSafe) return
       await device.whileAcquired('making it safe', async (signal) =>
@@ -35,40 +35,55 @@ async function makeSafe(device: Device, reason: string): Promise<void> {
       )
     },
     () =>
-      driveAll(device, device.outputs.releases(), reason).catch((error) => {
+      release(device, false, reason).catch((error) => {
         // Some firmware cannot let a pin go. No safe level was promised for it, so that is a note.
         const { code, message } = ClawError.from(error)
         if (code !== 'unsupported') throw error
         device.notify(message)
       }),
   ])
-  device.outputs.cancelTimers()
+  device.noteSafe()
 }
 
-/** Whether anything on it could be on. If not, a stop has no reason to open it. */
-function needsStop(device: Device, connects: boolean): boolean {
-  if (device.connected) return true
-  if (!connects) return false
-  const reachable = device.used || !device.absence
-  const driven = device.outputs.releases().length > 0
-  return device.pins.hasSafeLevels || driven || (reachable && Boolean(device.peripheral?.makeSafe))
+/**
+ * Whether a stop has a reason to open the device. A `thorough` one also makes safe what another
+ * process may have left on. An exit ends only what this one did.
+ */
+export function needsStop(device: Device, thorough: boolean): boolean {
+  if (device.connected || device.outputs.active.length > 0) return true
+  const canMakeSafe = device.peripheral?.makeSafe !== undefined
+  if (!thorough) return device.written && canMakeSafe
+  return device.safeState.length > 0 || (canMakeSafe && (device.used || !device.connection.absence))
 }
 
-/** Cancels the device's work and puts it in its safe state. It `connects` for that if need be. */
-export async function stopDevice(device: Device, reason: string, connects: boolean): Promise<void> {
-  for (const job of device.jobs) job.cancel(new ClawError('cancelled', `cancelled by ${reason}.`))
+/**
+ * Puts a device in its safe state, once its calls have been cancelled. It takes its place in the
+ * queue before it first waits, so that later calls come after it. `look` searches for the hardware.
+ */
+export async function stopDevice(
+  device: Device,
+  { reason, thorough, look }: { reason: string; thorough: boolean; look(): Promise<void> },
+): Promise<void> {
+  device.outputs.cancelStarts()
   const turn = device.queue.take()
+  let hasLanded = false
+  const landed = device.writesSettled().then(() => {
+    hasLanded = true
+  })
+  const calm = Promise.all([turn, landed])
   try {
-    if (!(await endsWithin(turn, HEAD_START_MS))) {
+    if (!(await endsWithin(calm, HEAD_START_MS))) {
       // A write in flight may still land after this, so it is done again below.
       if (device.connected) await makeSafe(device, reason).catch(() => {})
-      await endsWithin(turn, DRAIN_MS)
+      await endsWithin(calm, DRAIN_MS)
     }
-    if (needsStop(device, connects)) await makeSafe(device, reason)
+    const inDoubt = !hasLanded
+    if (inDoubt) landed.then(() => makeSafe(device, reason)).catch(() => {})
+    if (device.connection.absence && needsStop(device, thorough)) await look()
+    if (needsStop(device, thorough)) await makeSafe(device, reason)
+    if (inDoubt)
+      throw new ClawError('timeout', 'an earlier write has not ended, and may still take effect.')
   } finally {
-    turn.then(
-      () => device.queue.release(),
-      () => {},
-    )
+    void turn.then(() => device.queue.release())
   }
 }

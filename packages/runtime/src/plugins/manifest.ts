@@ -1,4 +1,4 @@
-import type { Peripheral, Plugin, Tool } from '@claw/core'
+import type { CapabilityDefinition, Peripheral, Plugin, Tool } from '@claw/core'
 import { isTable } from '../validator.js'
 
 // A plugin may be plain JavaScript, so what the types promise is checked here.
@@ -22,6 +22,12 @@ export function checkTool(tool: Tool): void {
   if (!tool.parameters) throw new Error(`the tool ${tool.name} needs "parameters", a schema.`)
 }
 
+function checkCapability(capability: CapabilityDefinition): void {
+  expectMembers('each capability', capability, { name: 'string', commands: 'object' })
+  for (const [key, command] of Object.entries(capability.commands))
+    expectMembers(`the Command ${capability.name}.${key}`, command, { inspect: 'function' })
+}
+
 export function checkManifest(manifest: unknown): Plugin {
   if (!isTable(manifest)) throw new Error('its default export is not a plugin manifest.')
   if (manifest.apiVersion !== 1) {
@@ -32,7 +38,7 @@ export function checkManifest(manifest: unknown): Plugin {
   }
   expectMembers('the manifest', manifest, { name: 'string' })
   const plugin = manifest as unknown as Plugin
-  for (const key of ['boards', 'chips', 'tools', 'offers', 'uses'] as const) {
+  for (const key of ['boards', 'capabilities', 'chips', 'tools', 'offers', 'uses'] as const) {
     if (!Array.isArray(plugin[key] ?? [])) throw new Error(`its "${key}" must be a list.`)
   }
   for (const board of plugin.boards ?? []) {
@@ -42,6 +48,7 @@ export function checkManifest(manifest: unknown): Plugin {
     expectMembers('each chip', chip, { name: 'string', bus: 'string' })
   }
   plugin.tools?.forEach(checkTool)
+  for (const each of [plugin, ...(plugin.uses ?? [])]) each.capabilities?.forEach(checkCapability)
   return plugin
 }
 

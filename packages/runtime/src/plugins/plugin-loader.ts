@@ -4,6 +4,7 @@ import { SWITCHED_BOARDS } from '../config/switches.js'
 import { checkTable, configError } from '../config/toml-file.js'
 import { withDeadline } from '../deadline.js'
 import { Validator } from '../validator.js'
+import { CapabilityTable } from './capability-table.js'
 import { checkManifest } from './manifest.js'
 import { PluginEntry } from './plugin-entry.js'
 import { isPath, resolvePlugin } from './resolution.js'
@@ -20,6 +21,7 @@ export class PluginLoader {
   /** By every name and alias. */
   readonly chips = new Map<string, Chip>()
   readonly drivers: Chip[] = []
+  readonly capabilities = new CapabilityTable()
   /** The options of each plugin's own tools, whoever hands them out. */
   readonly toolOptions = new Map<Tool, unknown>()
 
@@ -50,14 +52,15 @@ export class PluginLoader {
   }
 
   async #provideBoard(type: string, key: string): Promise<void> {
-    if (this.boards.has(type)) return
+    const isSettled = () => this.boards.has(type) && !this.boards.get(type)?.board.yields
+    if (isSettled()) return
     const packages = [`@claw/${type}`, `claw-plugin-${type}`]
     for (const name of /^[a-z\d][\w-]*$/.test(type) ? packages : []) {
       if (!(await resolvePlugin(name, this.setup))) continue
       await this.#add([name], false)
-      if (this.boards.has(type)) return
+      if (isSettled()) return
     }
-    if (this.incomplete) return
+    if (this.boards.has(type) || this.incomplete) return
     const guess = nearest(type, [...this.boards.keys()], 3)
     const mend = guess
       ? `Did you mean "${guess}"?`
@@ -84,7 +87,7 @@ export class PluginLoader {
   async #import(plugin: string | Plugin, discovers: boolean): Promise<PluginEntry> {
     const { env, home, configFolder } = this.setup
     const source = typeof plugin === 'string' ? plugin : String(plugin.name)
-    const entry = new PluginEntry(source, discovers, { options: {}, env, home })
+    const entry = new PluginEntry(source, discovers, { options: {}, env, home, configFolder })
     const read = async (): Promise<unknown> => {
       if (typeof plugin !== 'string') return plugin
       entry.url = await resolvePlugin(plugin, this.setup)
@@ -106,10 +109,18 @@ export class PluginLoader {
   async #register(entry: PluginEntry): Promise<void> {
     const { manifest } = entry
     if (!manifest) return
-    const { boards = [], chips = [], uses = [] } = manifest
+    const { chips = [], uses = [] } = manifest
+    const boards = (manifest.boards ?? []).filter(
+      ({ type, yields }) => !(yields && this.boards.has(type)),
+    )
+    const capabilities = [...uses, manifest].flatMap(({ name, capabilities = [] }) =>
+      capabilities.map((definition) => [definition, name] as const),
+    )
     const clash =
       this.entries.find((other) => other.manifest?.name === manifest.name)?.name ??
-      boards.find(({ type }) => this.boards.has(type))?.type ??
+      boards.find(({ type }) => this.boards.has(type) && !this.boards.get(type)?.board.yields)
+        ?.type ??
+      capabilities.find((each) => this.capabilities.clashes(...each))?.[0].name ??
       chips.flatMap((chip) => chipNames(chip).filter((name) => this.#clashes(chip, name)))[0]
     if (clash) return entry.fail(new Error(`an earlier plugin already has the name "${clash}".`))
     try {
@@ -120,6 +131,7 @@ export class PluginLoader {
       return entry.fail(error)
     }
     for (const board of boards) this.boards.set(board.type, { board, plugin: entry })
+    for (const each of capabilities) this.capabilities.add(...each)
     this.drivers.push(...chips)
     for (const chip of chips) {
       for (const name of chipNames(chip).map((each) => each.toLowerCase())) {

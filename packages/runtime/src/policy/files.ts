@@ -3,8 +3,8 @@ import { open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises'
 import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { ClawError, type ErrorCode, type Files } from '@claw/core'
-import { expandHome } from '../config/setup.js'
-import type { Workbench } from '../workbench.js'
+import type { PolicyTable } from '../config/schema.js'
+import { expandHome, type Setup } from '../config/setup.js'
 
 /** What a later run of claw could read as its config, or load as a plugin or a part of one. */
 const CONFIG_NAMES = ['claw.toml', 'package.json']
@@ -44,13 +44,27 @@ async function explained<T>(path: string, work: () => Promise<T>): Promise<T> {
   }
 }
 
+type FileRules = Pick<PolicyTable, 'files'> & { source: string }
+
+interface FileLimits {
+  readonly setup: Setup
+  readonly plugins: { readonly entries: readonly { url?: string }[] }
+  /** The policy files as they were loaded, and as they are now. Each set must allow a path. */
+  readonly policies: { readonly versions: readonly (readonly FileRules[])[] }
+  /** The files that a config names for claw to take orders from. */
+  readonly protectedFiles: ReadonlySet<string>
+}
+
 /** Users' files, as far as policy lets one call reach them. `typedIn` is a person's own folder. */
-export function createFiles({ setup, plugins }: Workbench, typedIn?: string): Files {
+export function createFiles(
+  { setup, plugins, policies, protectedFiles }: FileLimits,
+  typedIn?: string,
+): Files {
   const from = (folder: string, path: string) => realPath(resolve(folder, expandHome(path)))
 
-  function checkFolders(path: string): void {
-    const { policies, workFolder } = setup
-    const stated = policies.filter(({ files }) => files)
+  function checkFolders(path: string, version: readonly FileRules[]): void {
+    const { workFolder } = setup
+    const stated = version.filter(({ files }) => files)
     // Some hosts start their servers in the root folder, and that must not open the whole disk.
     const byDefault = {
       source: setup.source,
@@ -74,7 +88,7 @@ export function createFiles({ setup, plugins }: Workbench, typedIn?: string): Fi
     const entry = relative(home, path).split(sep)[0] ?? ''
     return (
       home !== realPath(setup.workFolder) ||
-      /^(policy\.toml|audit|hardware|journal|run|.*token.*)$/i.test(entry)
+      /^(policy\.toml|audit|hardware|journal|latches|run|.*token.*)$/i.test(entry)
     )
   }
 
@@ -87,6 +101,7 @@ export function createFiles({ setup, plugins }: Workbench, typedIn?: string): Fi
       join(setup.home, 'policy.toml'),
       join(setup.home, 'audit'),
       imported,
+      [...protectedFiles],
     ].flat()
     const lower = path.toLowerCase()
     return (
@@ -100,7 +115,7 @@ export function createFiles({ setup, plugins }: Workbench, typedIn?: string): Fi
 
   function locate(given: string): string {
     const path = from(typedIn ?? setup.workFolder, given)
-    if (typedIn === undefined) checkFolders(path)
+    if (typedIn === undefined) for (const version of policies.versions) checkFolders(path, version)
     return path
   }
 

@@ -1,148 +1,203 @@
-import { ClawError, formatHex } from '@claw/core'
-import type { Access, Rule } from '../config/schema.js'
-import type { PolicyLayer } from '../config/setup.js'
-import type { Device } from '../devices/device.js'
-import { nameKey } from '../name-key.js'
+import { ClawError, type DeviceView } from '@claw/core'
+import type { Access } from '../config/schema.js'
+import type { CapabilityTable } from '../plugins/capability-table.js'
+import { Matcher } from './matching.js'
+import { covers, type PolicyReach } from './reach.js'
+import type { Layer, Rule } from './rule.js'
 
-/** What a call or a Command gets at, by canonical address and pin. */
-export interface Reach {
-  writes: boolean
-  /** Every address and pin of the device. */
-  whole?: boolean
-  /** Empty if they are not known yet. */
-  addrs?: readonly number[]
-  pins?: readonly string[]
-  bus?: 'i2c' | 'spi'
+/** A device, as policy needs it. */
+export interface Guarded {
+  readonly view: DeviceView
+  /** Without one, nobody can tell which parts it has. */
+  readonly hasTransport: boolean
+  answersTo(name: string): boolean
 }
 
 export interface Subject {
   /** The tool that was called, and the one that it stands for. */
-  tools: readonly string[]
-  device?: Device
+  readonly tools: readonly string[]
+  readonly device?: Guarded
 }
 
-/** One thing that must be allowed. Without a `rule`, the layer's default decides. */
+export interface Verdict {
+  /** A person must say yes. */
+  readonly asks: boolean
+  /** A rule counts this write as a read, so it needs no `confirm`. */
+  readonly countsAsRead: boolean
+}
+
+/** One thing that must be allowed. Without a `rule`, the file's default decides. */
 interface Finding {
   rule?: Rule
-  what: string
+  /** Earlier rules that may decide instead, once the Commands are known. */
+  possible?: Rule[]
+  what(): string
   writes: boolean
 }
 
-const isNarrow = (rule: Rule) => Boolean(rule.addr ?? rule.pins)
+const ALLOWED: Verdict = { asks: false, countsAsRead: false }
 
-const namesPin = (rule: Rule, device: Device, pin: string) =>
-  rule.pins?.some((name) => device.pins.canonical(name) === pin) ?? false
+const isBroad = (rule: Rule) => rule.parts.size === 0
 
-/** Whether the device could have what a narrow rule names. With no Transport, nobody can tell. */
-function concerns(rule: Rule, device: Device): boolean {
-  if (!isNarrow(rule) || !device.peripheral?.transport) return true
-  if (rule.addr && device.capabilities.i2c) return true
-  return rule.pins?.some((name) => device.pins.canonical(name) !== undefined) ?? false
-}
+const appliesTo = (rule: Rule, { tools, device }: Subject) =>
+  (rule.tools?.some((name) => tools.some((tool) => tool.toLowerCase() === name.toLowerCase())) ??
+    true) &&
+  (rule.devices?.some((name) => device?.answersTo(name)) ?? true)
 
 /** The rules that can decide for this subject: none after the first that matches everything. */
-function rulesFor({ rules }: PolicyLayer, { tools, device }: Subject): Rule[] {
-  const matching = rules.filter(
-    (rule) =>
-      (rule.tool?.some((name) => tools.some((tool) => tool.toLowerCase() === name.toLowerCase())) ??
-        true) &&
-      (rule.device?.some((name) => device?.names.has(nameKey(name))) ?? true) &&
-      (device ? concerns(rule, device) : !isNarrow(rule)),
-  )
-  const last = matching.findIndex((rule) => !isNarrow(rule))
-  return last < 0 ? matching : matching.slice(0, last + 1)
+function rulesFor({ rules }: Layer, subject: Subject): Rule[] {
+  const applying = rules.filter((rule) => rule.access && appliesTo(rule, subject))
+  const last = applying.findIndex(isBroad)
+  return last < 0 ? applying : applying.slice(0, last + 1)
 }
 
-function* findings(rules: Rule[], { tools, device }: Subject, reach: Reach): Iterable<Finding> {
-  const { writes, whole, addrs, pins = [], bus } = reach
-  const broad = rules.find((rule) => !isNarrow(rule))
-  if (!device) return yield { rule: broad, what: `through ${tools[0]}`, writes }
+const permits = (access: Access, writes: boolean) =>
+  access !== 'none' && !(access === 'read' && writes)
 
-  if (whole) for (const rule of rules) yield { rule, what: 'to the whole device', writes }
-  if (addrs?.length === 0) {
-    // The addresses will be judged one by one. It may start if any of them can pass.
-    const open = rules.find(({ addr, access }) => addr && access !== 'none')
-    yield { rule: open ?? broad, what: 'to this device', writes }
-  } else if (!addrs && pins.length === 0) {
-    yield { rule: broad, what: 'to this device', writes }
-  }
-  for (const addr of addrs ?? []) {
-    const rule = rules.find((candidate) => candidate.addr?.includes(addr)) ?? broad
-    yield { rule, what: `at ${formatHex(addr)}`, writes }
-  }
-  for (const pin of pins) {
-    const own = rules.find((rule) => namesPin(rule, device, pin))
-    yield { rule: own ?? broad, what: `to pin ${pin}`, writes }
-    if (!writes || !device.capabilities.i2c?.pins?.includes(pin)) continue
-    // Toggling SCL and SDA by hand reaches every chip on the bus.
-    for (const rule of rules) if (rule.addr) yield { rule, what: `to I2C pin ${pin}`, writes }
-  }
-  for (const pin of (bus && device.capabilities[bus]?.pins) || []) {
-    // Even a read drives the pins of its bus.
-    const rule = rules.find((candidate) => namesPin(candidate, device, pin))
-    if (rule) yield { rule, what: `to pin ${pin}, which the bus drives,`, writes: true }
-  }
-}
-
-function denial(layer: PolicyLayer, { rule, what, writes }: Finding, access: Access): ClawError {
-  const key = rule ? `policy.rules[${layer.rules.indexOf(rule)}]` : 'policy'
-  return new ClawError(
+const denial = (cause: string, setting: string, { source }: Layer) =>
+  new ClawError(
     'denied',
-    `${writes ? 'writing' : 'access'} ${what} is denied: ${key} has access = "${access}" in ` +
-      `${layer.source}. Only the operator can change that.`,
+    `${cause} is denied: ${setting} in ${source}. Only the operator can change that.`,
   )
+
+function accessDenial(layer: Layer, { rule, what, writes }: Finding): ClawError {
+  const setting = `${rule?.key ?? 'policy'} has access = "${rule?.access ?? layer.access}"`
+  return denial(`${writes ? 'writing' : 'access'} ${what()}`, setting, layer)
 }
 
-/** The operator's say: the config's `[policy]` and the one in claw's home. The stricter wins. */
+/** What the operator allows, in one or more files. The strictest of them wins. */
 export class Policy {
-  readonly #layers: PolicyLayer[]
+  readonly #layers: Layer[]
 
-  constructor(layers: PolicyLayer[]) {
+  constructor(
+    layers: readonly Layer[],
+    private readonly capabilities: CapabilityTable,
+  ) {
     this.#layers = layers.filter(({ access, rules }) => access !== 'write' || rules.length > 0)
   }
 
-  /** Throws `denied`, or tells whether a person must say yes. */
-  judge(subject: Subject, reach: Reach): 'allow' | 'ask' {
-    let verdict: 'allow' | 'ask' = 'allow'
+  /** Throws `denied`, or says on what terms it is allowed. */
+  check(subject: Subject, reach: PolicyReach): Verdict {
+    if (this.#layers.length === 0) return ALLOWED
+    let asks = false
+    let countsAsRead = false
     for (const layer of this.#layers) {
-      for (const finding of findings(rulesFor(layer, subject), subject, reach)) {
-        const access = finding.rule?.access ?? layer.access
-        if (access === 'none' || (access === 'read' && finding.writes))
-          throw denial(layer, finding, access)
-        if (access === 'ask' && finding.writes) verdict = 'ask'
+      const findings = [...this.#findings(rulesFor(layer, subject), subject, reach)]
+      for (const finding of findings) {
+        const writes = finding.writes && !finding.rule?.countsAsRead
+        const open = [finding.rule, ...(finding.possible ?? [])]
+          .map((rule) => rule?.access ?? layer.access)
+          .filter((access) => permits(access, writes))
+        if (open.length === 0) throw accessDenial(layer, finding)
+        asks ||= writes && open.includes('ask')
       }
+      countsAsRead ||= findings.every(({ rule }) => rule?.countsAsRead)
+      this.#checkCeilings(layer, subject, reach)
     }
-    return verdict
+    return { asks, countsAsRead: countsAsRead && !asks }
   }
 
-  /** Reading passes if any address or pin of the device is open to it. */
-  judgeAnyPart(subject: Subject): 'allow' {
+  /** Passes if any part of the device may be read, or with `writes` may be written. */
+  checkAnyPart(subject: Subject, writes = false): void {
     for (const layer of this.#layers) {
-      const rules = rulesFor(layer, subject)
+      const rules = this.#concerning(rulesFor(layer, subject), subject.device)
       const rule =
-        rules.find(({ access }) => access !== 'none') ?? rules.find((each) => !isNarrow(each))
-      const finding = { rule, what: 'to this device', writes: false }
-      if ((rule?.access ?? layer.access) === 'none') throw denial(layer, finding, 'none')
+        rules.find(({ access = 'none' }) => permits(access, writes)) ?? rules.find(isBroad)
+      if (!permits(rule?.access ?? layer.access, writes))
+        throw accessDenial(layer, { rule, what: () => 'to this device', writes })
     }
-    return 'allow'
   }
 
-  /** For the runtime's own tools, which reach no hardware: only a rule that names one binds it. */
-  judgeByName(tool: string, writes: boolean): 'allow' | 'ask' {
+  /** For tools that reach no hardware themselves: only a rule that names one applies to it. */
+  checkByName(tool: string, writes: boolean): Verdict {
     const layers = this.#layers.map((layer) => ({
       ...layer,
       access: 'write' as const,
-      rules: layer.rules.map((rule) => (rule.tool ? rule : { ...rule, tool: [] })),
+      rules: layer.rules.filter((rule) => rule.tools),
     }))
-    return new Policy(layers).judge({ tools: [tool] }, { writes })
+    return new Policy(layers, this.capabilities).check({ tools: [tool] }, { writes, targets: [] })
   }
-}
 
-/** Whether a yes to `asked` also answers for `reach`. */
-export function covers(asked: Reach, reach: Reach): boolean {
-  if (asked.whole || reach.whole) return Boolean(asked.whole)
-  const { addrs, pins = [], bus } = reach
-  if (addrs) return addrs.every((addr) => asked.addrs?.length === 0 || asked.addrs?.includes(addr))
-  if (pins.length > 0) return pins.every((pin) => asked.pins?.includes(pin))
-  return asked.bus === bus || (!asked.bus && !asked.pins?.length)
+  /** Whether a person's yes to `asked` also answers for `reach`. */
+  covers(asked: PolicyReach, reach: PolicyReach): boolean {
+    return covers(this.#partsOnly(asked), this.#partsOnly(reach))
+  }
+
+  /** For each file that restricts the device: its rules that concern it, and its default. */
+  rulesOn(device: Guarded): { rules: Rule[]; layer: Layer }[] {
+    return this.#layers.map((layer) => {
+      const named = layer.rules.filter((rule) => rule.devices?.some(device.answersTo) ?? true)
+      return { layer, rules: this.#concerning(named, device) }
+    })
+  }
+
+  /** Without the targets that say what is sent, such as a line of text, and not where to. */
+  #partsOnly(reach: PolicyReach): PolicyReach {
+    if (reach.targets === 'device') return reach
+    const isPart = (key: string) => !this.capabilities.ruleKey(key)?.allows
+    return { ...reach, targets: reach.targets.filter((target) => Object.keys(target).some(isPart)) }
+  }
+
+  /** The rules that could be about some part of the device. */
+  #concerning(rules: Rule[], device?: Guarded): Rule[] {
+    if (!device?.hasTransport) return rules
+    const matcher = new Matcher(this.capabilities, device.view)
+    return rules.filter((rule) => isBroad(rule) || rule.devices || matcher.couldMatch(rule))
+  }
+
+  *#findings(rules: Rule[], { tools, device }: Subject, reach: PolicyReach): Iterable<Finding> {
+    const { writes, targets } = reach
+    const broad = rules.find(isBroad)
+    if (!device) return yield { rule: broad, what: () => `through ${tools[0]}`, writes }
+    if (targets === 'device') {
+      for (const rule of this.#concerning(rules, device)) {
+        if (!rule.allowsOnly) yield { rule, what: () => 'to the whole device', writes }
+      }
+      return yield { rule: broad, what: () => 'to this device', writes }
+    }
+
+    const matcher = new Matcher(this.capabilities, device.view)
+    for (const target of targets.length > 0 ? targets : [{}]) {
+      for (const sample of matcher.samples(target, rules)) {
+        const matches = rules.map((rule) => matcher.match(rule, sample))
+        const decides = matches.includes('yes') ? matches.indexOf('yes') : rules.length
+        const possible = rules.filter((_, at) => at < decides && matches[at] === 'maybe')
+        yield {
+          rule: rules[decides],
+          possible,
+          what: () => matcher.describe(sample, rules),
+          writes,
+        }
+      }
+    }
+
+    const narrow = rules.filter((rule) => !isBroad(rule))
+    for (const capability of narrow.length > 0 ? this.capabilities.of(device.view) : []) {
+      for (const { target, what } of capability.sideEffects?.(reach, device.view) ?? []) {
+        for (const sample of matcher.samples(target, narrow)) {
+          const rule = narrow.find((each) => matcher.match(each, sample) === 'yes')
+          if (rule) yield { rule, what: () => what, writes: true }
+        }
+      }
+    }
+  }
+
+  /** Ceilings play no part in matching: that of every rule which covers a target applies. */
+  #checkCeilings(layer: Layer, subject: Subject, { amounts, targets }: PolicyReach): void {
+    if (!amounts || !subject.device) return
+    const matcher = new Matcher(this.capabilities, subject.device.view)
+    const coversTarget = (rule: Rule) =>
+      targets === 'device' ||
+      targets.length === 0 ||
+      targets
+        .flatMap((target) => matcher.samples(target, [rule]))
+        .some((sample) => matcher.match(rule, sample) === 'yes')
+    for (const rule of layer.rules.filter((each) => appliesTo(each, subject))) {
+      for (const [name, ceiling] of rule.ceilings) {
+        const amount = amounts[name]
+        if (amount === undefined || Math.abs(amount) <= ceiling || !coversTarget(rule)) continue
+        throw denial(`${name} = ${amount}`, `${rule.key} has max_${name} = ${ceiling}`, layer)
+      }
+    }
+  }
 }

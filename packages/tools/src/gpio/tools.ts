@@ -117,6 +117,7 @@ export const gpioWait = defineTool({
   effect: 'read',
   needs: 'gpio',
   passive: true,
+  startsEarly: true,
   touches: ({ pin }, scope) => ({ pins: [scope.pin(pin, 'gpio').name] }),
   async execute(args, context) {
     const pin = context.pin(args.pin, 'gpio')

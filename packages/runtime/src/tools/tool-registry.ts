@@ -1,54 +1,88 @@
-import { type Capability, ClawError, nearest, type Tool, type ToolInfo } from '@claw/core'
+import { ClawError, nearest, type Tool, type ToolInfo } from '@claw/core'
 import { adapterTools, standardTools } from '@claw/tools'
+import { batchListing } from '../calls/batch-schema.js'
+import { whyOff } from '../config/switches.js'
+import type { Device } from '../devices/device.js'
+import { limitsOf } from '../plugins/capability-table.js'
+import { checkTool } from '../plugins/manifest.js'
+import type { PluginEntry } from '../plugins/plugin-entry.js'
+import type { PluginLoader } from '../plugins/plugin-loader.js'
+import { Validator } from '../validator.js'
 import { advertise } from './advertise.js'
-import { whyOff } from './config/switches.js'
-import type { Device } from './devices/device.js'
-import { checkTool } from './plugins/manifest.js'
-import type { PluginEntry } from './plugins/plugin-entry.js'
-import type { PluginLoader } from './plugins/plugin-loader.js'
-import { Validator } from './validator.js'
+import {
+  type Implementation,
+  isOperatorTool,
+  type Listing,
+  needsOf,
+  STOP,
+} from './implementation.js'
 
-/** One way to do a tool: the shared one, or a device's own. */
-export interface Implementation {
-  tool: Tool
-  validator: Validator
-  options: unknown
-  /** It is the runtime's, so it needs no connection and is not judged as a tool on hardware. */
-  own: boolean
-  /** A Peripheral made it, so it may reach the hardware without Commands. */
-  ofDevice?: boolean
-}
+const TYPO_EDITS = 3
 
 /** All that answers to one name. */
 export interface ToolEntry {
   shared?: Implementation
   owners: Map<Device, Implementation>
+  /** In place of the others, for the one name that is run as a plan. */
+  batch?: Listing
 }
 
-export const needsOf = ({ needs }: Tool): readonly Capability[] =>
-  typeof needs === 'string' ? [needs] : (needs ?? [])
-
-export const canServe = (device: Device, tool: Tool): boolean =>
-  needsOf(tool).some((capability) => device.capabilities[capability])
+export const canServe = ({ capabilities }: Device, tool: Tool): boolean =>
+  needsOf(tool).some((capability) => limitsOf(capabilities, capability))
 
 /** Every tool by name, and which of them are listed. The list only grows. */
 export class ToolRegistry {
   readonly #entries = new Map<string, ToolEntry>()
   readonly #listed = new Map<string, ToolInfo>()
   readonly #listeners = new Set<() => void>()
-  readonly #available = new Set<Capability>()
+  readonly #available = new Set<string>()
   /** What each device last brought, to tell a change from a mere round of discovery. */
   readonly #seen = new WeakMap<Device, unknown[]>()
 
   constructor(
     private readonly plugins: PluginLoader,
     private readonly switches: Map<string, boolean>,
-    ownTools: readonly Tool[],
-  ) {
-    for (const tool of ownTools) this.#share(this.#implement(tool, undefined, true))
+  ) {}
+
+  /** Takes in the runtime's services, the standard tools and the plugins' tools. */
+  load(services: readonly Tool[]): void {
+    for (const tool of services) this.#share({ ...this.#implement(tool), kind: 'service' })
+    const validator = new Validator(batchListing.parameters)
+    this.#entry(batchListing.name).batch = { tool: batchListing, validator, kind: 'shared' }
     for (const tool of [...standardTools, ...adapterTools]) this.#share(this.#implement(tool))
-    for (const entry of plugins.entries) this.#addPlugin(entry)
+    for (const entry of this.plugins.entries) this.#addPlugin(entry)
     this.#relist()
+  }
+
+  /** Takes in a tool that a running plugin has added. */
+  addService(tool: Tool, options: unknown): void {
+    checkTool({ ...tool, name: tool.name.replace(/^operator\//, '') })
+    if (this.#entries.has(tool.name)) return
+    this.#share({ ...this.#implement(tool), options, kind: 'service' })
+    this.#relist([tool.name])
+  }
+
+  /** It works even when it is switched off, which only hides it. */
+  get stop(): Implementation {
+    return this.#entry(STOP).shared as Implementation
+  }
+
+  isService(name: string): boolean {
+    return this.#entries.get(name)?.shared?.kind === 'service'
+  }
+
+  listingsOf({ batch, shared, owners }: ToolEntry): Listing[] {
+    return [batch ?? shared ?? [], ...owners.values()].flat()
+  }
+
+  /** Whether a plugin's tool may name parts of the device that no capability tells of. */
+  hasOwnFootprints(device: Device): boolean {
+    return [...this.#entries.values()].some(({ owners, shared }) => {
+      const isPlugins = shared && this.plugins.toolOptions.has(shared.tool)
+      return (
+        owners.has(device) || (isPlugins && shared.tool.touches && canServe(device, shared.tool))
+      )
+    })
   }
 
   get listed(): ToolInfo[] {
@@ -68,7 +102,7 @@ export class ToolRegistry {
   find(name: string): ToolEntry {
     const entry = this.#entries.get(name)
     if (!entry) {
-      const guess = nearest(name, [...this.#listed.keys()])
+      const guess = nearest(name, [...this.#listed.keys()], TYPO_EDITS)
       const notes = this.plugins.notes.map((note) => ` ${note}`).join('')
       const hint = guess ? ` Did you mean ${guess}?` : ''
       throw new ClawError(
@@ -103,18 +137,17 @@ export class ToolRegistry {
       const tools = peripheral.tools()
       tools.forEach(checkTool)
       const added = tools.filter((tool) => this.#entries.get(tool.name)?.shared?.tool !== tool)
-      const implementations = added.map((tool) => ({
+      const implementations = this.#makeRoom(added, device).map((tool) => ({
         ...this.#implement(tool, origin.plugin),
-        ofDevice: true,
+        kind: 'device' as const,
       }))
-      for (const { tool } of implementations) this.#checkClash(tool, device)
       for (const implementation of implementations) {
         if (implementation.tool.device === false) this.#share(implementation)
         else this.#entry(implementation.tool.name).owners.set(device, implementation)
       }
       const before = this.#available.size
       for (const [name, capability] of Object.entries(capabilities)) {
-        if (capability) this.#available.add(name as Capability)
+        if (capability) this.#available.add(name)
       }
       const names = this.#available.size > before ? this.names : tools.map(({ name }) => name)
       this.#relist(names)
@@ -125,10 +158,9 @@ export class ToolRegistry {
 
   #addPlugin(entry: PluginEntry): void {
     try {
-      const implementations = (entry.usable?.tools ?? []).map((tool) =>
+      const implementations = this.#makeRoom(entry.usable?.tools ?? []).map((tool) =>
         this.#implement(tool, entry),
       )
-      for (const { tool } of implementations) this.#checkClash(tool)
       for (const implementation of implementations) this.#share(implementation)
       for (const capability of entry.usable?.offers ?? []) this.#available.add(capability)
     } catch (error) {
@@ -136,16 +168,36 @@ export class ToolRegistry {
     }
   }
 
-  #implement(tool: Tool, plugin?: PluginEntry, own = false): Implementation {
+  #implement(tool: Tool, plugin?: PluginEntry): Implementation {
     const options = this.plugins.toolOptions.get(tool) ?? plugin?.context.options
-    return { tool, validator: new Validator(tool.parameters), options, own }
+    return { tool, validator: new Validator(tool.parameters), options, kind: 'shared' }
+  }
+
+  /** Returns the tools that keep their names, and removes those that yield to them. */
+  #makeRoom(tools: readonly Tool[], device?: Device): Tool[] {
+    const rivalsOf = ({ name }: Tool) => {
+      const entry = this.#entries.get(name)
+      return entry ? this.listingsOf(entry) : []
+    }
+    const kept = tools.filter(
+      (tool) => !tool.yields || rivalsOf(tool).every((rival) => rival.tool.yields),
+    )
+    const displaces = (tool: Tool) =>
+      !tool.yields && rivalsOf(tool).every((rival) => rival.tool.yields)
+    for (const tool of kept) if (!displaces(tool)) this.#checkClash(tool, device)
+    for (const tool of kept) if (displaces(tool)) this.#entries.delete(tool.name)
+    return kept
   }
 
   /** Only tools on devices can share a name, since only `device` can tell them apart. */
   #checkClash(tool: Tool, device?: Device): void {
     const entry = this.#entries.get(tool.name)
     const shared = entry?.shared
-    const routable = device && tool.device !== false && (!shared || needsOf(shared.tool).length > 0)
+    const routable =
+      device &&
+      !entry?.batch &&
+      tool.device !== false &&
+      (!shared || needsOf(shared.tool).length > 0)
     // Each device of a kind may make its own copy of a tool that has no device.
     const repeated =
       device && tool.device === false && shared?.tool.description === tool.description
@@ -166,12 +218,17 @@ export class ToolRegistry {
   #relist(names = this.names): void {
     let changed = false
     for (const name of names) {
-      const { shared, owners } = this.#entry(name)
+      const { shared, owners, batch } = this.#entry(name)
       const needs = shared ? needsOf(shared.tool) : []
       const served =
         shared && (needs.length === 0 || needs.some((need) => this.#available.has(need)))
-      const implementations = [...(served ? [shared] : []), ...owners.values()]
-      if (implementations.length === 0 || whyOff(name, this.switches)) continue
+      const implementations = this.listingsOf({
+        shared: served ? shared : undefined,
+        owners,
+        batch,
+      })
+      if (implementations.length === 0 || isOperatorTool(name) || whyOff(name, this.switches))
+        continue
       const routed = owners.size > 0 || (needs.length > 0 && shared?.tool.device === undefined)
       const info = advertise(name, implementations, routed)
       const before = this.#listed.get(name)

@@ -1,29 +1,22 @@
-import type { JsonSchema, Tool, ToolHints, ToolInfo } from '@claw/core'
-import type { Validator } from './validator.js'
-
-interface Offered {
-  tool: Tool
-  validator: Validator
-  /** The runtime made it, not a plugin. */
-  own: boolean
-}
+import type { JsonSchema, ToolHints, ToolInfo } from '@claw/core'
+import { type Listing, takesBackground } from './implementation.js'
 
 const DEVICE: JsonSchema = { type: 'string', description: 'Optional if only one device fits' }
+const BACKGROUND: JsonSchema = { type: 'boolean', description: 'Return a job at once' }
 const CONFIRM: JsonSchema = { type: 'boolean', description: 'Must be true to write' }
 
 /** It may say nothing of its effect if it is plain JavaScript, and then it writes. */
-const needsNoConfirm = ({ tool, own }: Offered) =>
-  tool.effect === 'read' || (own && tool.name === 'device_stop')
+const needsNoConfirm = ({ tool, kind }: Listing) => tool.effect === 'read' || kind === 'service'
 
 /** Devices can each bring a tool of the same name. What any of them does, the name does. */
-const mergeHints = (tools: Tool[]): ToolHints => ({
+const mergeHints = (tools: Listing['tool'][]): ToolHints => ({
   destructive: tools.some(({ effect, hints }) => hints?.destructive ?? effect !== 'read'),
   savesFiles: tools.some(({ hints }) => hints?.savesFiles),
   usesNetwork: tools.some(({ hints }) => hints?.usesNetwork),
 })
 
 /** How one name is listed. `routed` means that the call picks its device with `device`. */
-export function advertise(name: string, implementations: Offered[], routed: boolean): ToolInfo {
+export function advertise(name: string, implementations: Listing[], routed: boolean): ToolInfo {
   const tools = implementations.map(({ tool }) => tool)
   const schemas = implementations.map(({ validator }) => validator.json)
   const { $schema: _, required: __, ...first } = schemas[0] ?? {}
@@ -35,6 +28,7 @@ export function advertise(name: string, implementations: Offered[], routed: bool
   const required = (schemas[0]?.required ?? []).filter((key) =>
     implementations.every(({ validator }) => validator.declares(key)),
   )
+  if (implementations.every(takesBackground)) properties.background = BACKGROUND
   if (routed) properties.device ??= DEVICE
   if (!implementations.every(needsNoConfirm)) properties.confirm ??= CONFIRM
   return {

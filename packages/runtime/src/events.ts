@@ -1,0 +1,55 @@
+import type { BenchEvent, EventFilter } from '@claw/core'
+
+const RING_SIZE = 1024
+
+/** The bench's latest events. A slow reader loses the oldest, and holds up nobody. */
+export class Events {
+  readonly #ring: BenchEvent[] = []
+  readonly #waiting = new Set<() => void>()
+  #last = 0
+  #closed = false
+
+  emit(type: string, details: object): void {
+    const seq = ++this.#last
+    this.#ring[seq % RING_SIZE] = { ...details, seq, time: Date.now(), type }
+    for (const wake of this.#waiting) wake()
+  }
+
+  /** The reader's place is set now, and not when it first asks for an event. */
+  read({ after = this.#last, ...filter }: EventFilter = {}): AsyncIterable<BenchEvent> {
+    // A place beyond the end is from a process that has gone.
+    return this.#follow(after <= this.#last ? Math.max(after, 0) : 0, filter)
+  }
+
+  close(): void {
+    this.#closed = true
+    for (const wake of this.#waiting) wake()
+  }
+
+  async *#follow(after: number, { types, signal }: EventFilter): AsyncIterable<BenchEvent> {
+    let seq = after
+    while (!signal?.aborted) {
+      const count = this.#last - RING_SIZE - seq
+      if (count > 0) {
+        seq += count
+        yield { seq, time: Date.now(), type: 'lost', count }
+      } else if (seq < this.#last) {
+        const event = this.#ring[++seq % RING_SIZE]
+        if (event && (types?.includes(event.type) ?? true)) yield event
+      } else if (this.#closed) return
+      else await this.#next(signal)
+    }
+  }
+
+  #next(signal?: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = () => {
+        this.#waiting.delete(wake)
+        signal?.removeEventListener('abort', wake)
+        resolve()
+      }
+      this.#waiting.add(wake)
+      signal?.addEventListener('abort', wake)
+    })
+  }
+}

@@ -1,0 +1,102 @@
+import type { DeviceView, Target } from '@claw/core'
+import type { CapabilityTable } from '../plugins/capability-table.js'
+import { EVERY, LATER, type Range, toRange } from './reach.js'
+import type { Rule } from './rule.js'
+
+/** `maybe` depends on a value that is not known yet. */
+type Match = 'yes' | 'maybe' | 'no'
+
+/** Compares rules with the targets of one device. */
+export class Matcher {
+  constructor(
+    private readonly capabilities: CapabilityTable,
+    private readonly device: DeviceView,
+  ) {}
+
+  /** Single values that stand for all of a target: between two of them, no rule starts or ends. */
+  samples(target: Target, rules: readonly Rule[]): Target[] {
+    let samples = [target]
+    for (const [key, value] of Object.entries(target)) {
+      if (typeof value !== 'object' || value === LATER) continue
+      const [from, to] = toRange(value)
+      const named = rules.flatMap((rule) => this.#valuesOf(rule, key))
+      const edges = named
+        .flatMap((each): (number | string)[] =>
+          typeof each === 'string' ? [each] : [each[0], each[1] + 1],
+        )
+        .filter((edge) => (typeof edge === 'string' ? to === EVERY[1] : from < edge && edge <= to))
+      const points = [...new Set([from, ...edges])]
+      samples = samples.flatMap((sample) => points.map((point) => ({ ...sample, [key]: point })))
+    }
+    return samples
+  }
+
+  /** A rule matches when every key that it has does. A key that stands `alone` is enough. */
+  match(rule: Rule, sample: Target): Match {
+    if (rule.parts.size === 0) return 'yes'
+    const alone: Match[] = []
+    const together: Match[] = []
+    for (const key of rule.parts.keys()) {
+      const group = this.#meaningOf(key)?.alone ? alone : together
+      group.push(this.#matchKey(rule, key, sample[key]))
+    }
+    if (together.length > 0 && !together.includes('no'))
+      alone.push(together.includes('maybe') ? 'maybe' : 'yes')
+    return (['yes', 'maybe'] as const).find((match) => alone.includes(match)) ?? 'no'
+  }
+
+  /** Whether the device has a part that the rule could name. */
+  couldMatch(rule: Rule): boolean {
+    return this.capabilities.of(this.device).some(({ ruleKeys = {} }) => {
+      const has = (key: string) => Object.hasOwn(ruleKeys, key) && this.#hasValue(rule, key)
+      const keys = [...rule.parts.keys()]
+      const together = keys.filter((key) => !this.#meaningOf(key)?.alone)
+      if (keys.some((key) => this.#meaningOf(key)?.alone && has(key))) return true
+      return together.length > 0 && together.every(has)
+    })
+  }
+
+  /** Completes "writing ... is denied". After the first key, it names only those that rules use. */
+  describe(sample: Target, rules: readonly Rule[]): string {
+    const phrases = Object.entries(sample).flatMap(([key, value], index) => {
+      const meaning = this.#meaningOf(key)
+      if (typeof value === 'object' || meaning?.allows) return []
+      if (index > 0 && !rules.some(({ parts }) => parts.has(key))) return []
+      return meaning?.describe?.(value) ?? `to ${key} ${value}`
+    })
+    return phrases.join(' ') || 'to this device'
+  }
+
+  #meaningOf(key: string) {
+    return this.capabilities.ruleKey(key, this.device)
+  }
+
+  #hasValue(rule: Rule, key: string): boolean {
+    return this.#meaningOf(key)?.allows !== undefined || this.#valuesOf(rule, key).length > 0
+  }
+
+  /** The rule's values on this device, without the names that it lacks. */
+  #valuesOf(rule: Rule, key: string): (Range | string)[] {
+    const meaning = this.#meaningOf(key)
+    if (meaning?.allows) return []
+    return (rule.parts.get(key) ?? []).flatMap((value): (Range | string)[] => {
+      const own =
+        typeof value === 'string' && meaning?.resolve ? meaning.resolve(value, this.device) : value
+      if (own === undefined) return []
+      return [typeof own === 'string' ? own : toRange(own as number | Range)]
+    })
+  }
+
+  #matchKey(rule: Rule, key: string, value: Target[string] | undefined): Match {
+    if (value === undefined) return 'no'
+    const meaning = this.#meaningOf(key)
+    if (meaning?.allows) return meaning.allows(rule.parts.get(key) ?? [], value) ? 'yes' : 'no'
+    if (value === LATER) return 'maybe'
+    const isNamed = this.#valuesOf(rule, key).some((each) =>
+      typeof each === 'string'
+        ? each === value
+        : each[0] <= Number(value) && Number(value) <= each[1],
+    )
+    return isNamed ? 'yes' : 'no'
+  }
+}
