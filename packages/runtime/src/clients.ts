@@ -46,7 +46,7 @@ export class Clients {
 
   memoryOf({ client, caller }: CallOrigin, device = ''): ClientMemory {
     const key = `${caller?.user ?? ''}\n${client}\n${device}`
-    const memory = this.#memories.get(key) ?? { values: new Map() }
+    const memory: ClientMemory = this.#memories.get(key) ?? { values: new Map() }
     this.#memories.delete(key)
     if (this.#memories.size >= MAX_MEMORIES) this.#forgetOne()
     this.#memories.set(key, memory)
