@@ -129,6 +129,13 @@ describe("with a Pi 5's chip as number 1, and only the plugin in the config", ()
     expect(await call('gpio_read', { pin: 10 })).toMatchObject({ value: 0 })
   })
 
+  test('a pin of a bus can be used if the config names it', async () => {
+    const cwd = await rig.folder(gpioConfig('pins.button = "pin5"'))
+    await header.pull(3, 'up')
+    const { stdout } = await rig.claw(['gpio', 'read', '3', '--json'], { cwd })
+    expect(JSON.parse(stdout).data).toMatchObject({ pin: 'GPIO3', value: 1 })
+  })
+
   test('a pull on an output leaves it driving its level', async () => {
     await call('gpio_write', { pin: 22, value: 'high', confirm: true })
     expect((await call('gpio_read', { pin: 22, pull: 'down' })).value).toBe(1)
