@@ -134,11 +134,7 @@ function* faultsOf({ group, name, folder }) {
 }
 
 const faults = packages.flatMap((subject) => [...faultsOf(subject)])
-for (const circle of circlesIn(imports)) {
-  const message = `Import circle: ${circle.join(' -> ')}`
-  if (circle[0]?.startsWith(join('packages', 'runtime'))) console.warn(message)
-  else faults.push(message)
-}
+for (const circle of circlesIn(imports)) faults.push(`Import circle: ${circle.join(' -> ')}`)
 for (const fault of faults) console.error(fault)
 if (faults.length === 0) console.log(`Imports run one way in ${packages.length} packages.`)
 process.exitCode = faults.length === 0 ? 0 : 1

@@ -1,6 +1,5 @@
 import type { Capabilities } from './capabilities.js'
-import type { RegisterBytes } from './chip.js'
-import type { AnyCommand } from './commands.js'
+import type { AnyCommand, RegisterBytes } from './commands.js'
 import type { ResolvedPin } from './device-info.js'
 
 /**

@@ -1,7 +1,5 @@
-import type { Send } from './commands.js'
+import type { RegisterBytes, Send } from './commands.js'
 import type { Register } from './registers.js'
-
-export type RegisterBytes = 0 | 1 | 2
 
 /** A driver's way to its chip, on any board. */
 export interface ChipLink {

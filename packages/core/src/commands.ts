@@ -6,6 +6,9 @@ export interface PinState {
   state: 'low' | 'high' | 'input'
 }
 
+/** How many written bytes an I2C chip takes as a register number. */
+export type RegisterBytes = 0 | 1 | 2
+
 export type I2cOperation = { write: Uint8Array } | { read: number }
 
 export interface LineSettings {

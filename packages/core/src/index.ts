@@ -11,7 +11,7 @@ export type {
   RuleKey,
   Target,
 } from './capability-definition.js'
-export type { Chip, ChipLink, DeclaredChip, RegisterBytes } from './chip.js'
+export type { Chip, ChipLink, DeclaredChip } from './chip.js'
 export type { CallOptions, Claw, PluginReport, ToolInfo } from './claw.js'
 export type {
   AnyCommand,
@@ -21,6 +21,7 @@ export type {
   Level,
   LineSettings,
   PinState,
+  RegisterBytes,
   ResponseTo,
   Send,
 } from './commands.js'
