@@ -17,3 +17,9 @@ export async function discoverUsb(
       : { id: path, settings: { port: path } }
   })
 }
+
+/** A Board's `foundAs`, where discovery names devices `alias` and a number. */
+export function foundAsNumbered(alias: string, name = `${alias}0`) {
+  if (!name.startsWith(alias) || !/^\d+$/.test(name.slice(alias.length))) return undefined
+  return { id: name, name, settings: { serial_number: name } }
+}

@@ -1,7 +1,7 @@
 import { definePlugin } from '@claw/core'
 import { board } from './board.js'
 
-export { discoverUsb } from './discovery.js'
+export { discoverUsb, foundAsNumbered } from './discovery.js'
 export { copyToDrive, type Drive, findDrives } from './drives.js'
 export { checkFirmware } from './handshake.js'
 export type { BoardModel, BoardPin } from './model.js'

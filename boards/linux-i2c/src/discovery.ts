@@ -15,6 +15,10 @@ export const ENABLE_I2C =
  */
 const PI_HDMI_ADAPTER = /i2c@7e805000|^fef0[49]500\.i2c|^107d5082[08]0\.i2c/
 
+const BUS_NAME = /^(?:\/dev\/)?i2c-?(\d{1,7})$/i
+
+const foundBus = (bus: number) => ({ id: `i2c-${bus}`, name: `i2c${bus}`, settings: { bus } })
+
 export const settings = arg.object({
   bus: arg.string().map((text, refuse) => {
     const digits = /^(?:(?:\/dev\/)?i2c-?)?(\d{1,7})$/i.exec(text.trim())?.[1]
@@ -41,5 +45,11 @@ export function discoverBuses(root: string): Found<Settings>[] {
     const except = all.length > 0 ? " except those of the Pi's HDMI ports" : ''
     throw new ClawError('no_device', `there is no /dev/i2c-*${except}. ${ENABLE_I2C}`)
   }
-  return buses.map((bus) => ({ id: `i2c-${bus}`, name: `i2c${bus}`, settings: { bus } }))
+  return buses.map(foundBus)
+}
+
+/** Bus 1 is the one on a Pi's header. */
+export function foundAs(name = 'i2c1'): Found<Settings> | undefined {
+  const digits = BUS_NAME.exec(name)?.[1]
+  return digits === undefined ? undefined : { ...foundBus(Number(digits)), aliases: [name] }
 }

@@ -1,6 +1,6 @@
 import { defineBoard, definePlugin } from '@claw/core'
 import { checkLinux } from '@claw/posix'
-import { busPath, discoverBuses, type Settings, settings } from './discovery.js'
+import { busPath, discoverBuses, foundAs, type Settings, settings } from './discovery.js'
 import { createBus } from './peripheral.js'
 
 export default definePlugin({
@@ -13,6 +13,7 @@ export default definePlugin({
       type: 'linux-i2c',
       settings,
       discover: async () => discoverBuses('/'),
+      foundAs,
       claims: async ({ bus }) => [busPath('/', bus)],
       create: ({ name, settings }) => createBus(name, settings.bus),
     }),

@@ -20,6 +20,12 @@ export const settings = arg.object({
 
 export const nodeId = ({ bus, chip_select }: Settings): string => `${bus}.${chip_select}`
 
+const foundNode = (node: Settings) => ({
+  id: nodeId(node),
+  name: `spi${nodeId(node)}`,
+  settings: node,
+})
+
 export const nodePath = (root: string, node: Settings): string =>
   join(root, `dev/spidev${nodeId(node)}`)
 
@@ -48,5 +54,11 @@ export function discoverNodes(root: string): Found<Settings>[] {
     const except = all.length > 0 ? " except the Pi's own boot flash" : ''
     throw new ClawError('no_device', `there is no /dev/spidev*${except}. ${ENABLE_SPI}`)
   }
-  return nodes.map((node) => ({ id: nodeId(node), name: `spi${nodeId(node)}`, settings: node }))
+  return nodes.map(foundNode)
+}
+
+export function foundAs(name = 'spi0.0'): Found<Settings> | undefined {
+  const match = /^(?:spi|(?:\/dev\/)?spidev)(\d+)\.(\d+)$/i.exec(name)
+  if (!match) return undefined
+  return { ...foundNode({ bus: Number(match[1]), chip_select: Number(match[2]) }), aliases: [name] }
 }

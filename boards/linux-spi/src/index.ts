@@ -1,6 +1,6 @@
 import { defineBoard, definePlugin } from '@claw/core'
 import { checkLinux } from '@claw/posix'
-import { discoverNodes, nodePath, type Settings, settings } from './discovery.js'
+import { discoverNodes, foundAs, nodePath, type Settings, settings } from './discovery.js'
 import { createNode } from './peripheral.js'
 
 export default definePlugin({
@@ -13,6 +13,7 @@ export default definePlugin({
       type: 'linux-spi',
       settings,
       discover: async () => discoverNodes('/'),
+      foundAs,
       claims: async (settings) => [nodePath('/', settings)],
       create: ({ name, settings }) => createNode(name, settings),
     }),

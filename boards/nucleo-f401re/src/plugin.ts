@@ -1,5 +1,5 @@
 import { arg, defineBoard, definePlugin } from '@claw/core'
-import { createLinePeripheral } from '@claw/line-protocol'
+import { createLinePeripheral, foundAsNumbered } from '@claw/line-protocol'
 import { claimPort } from '@claw/serial'
 import { createFlashTool } from './flash.js'
 import { BOARD_TYPE, describeBoard, settings } from './model.js'
@@ -19,6 +19,7 @@ export const createNucleoPlugin = (root: string) =>
         alias: 'nucleo',
         settings,
         discover: () => discoverNucleos(root),
+        foundAs: (name) => foundAsNumbered('nucleo', name),
         claims: (address) => claimPort(address, root),
         create: (found, context) =>
           createLinePeripheral(found, context, describeBoard(found.settings), root),

@@ -1,5 +1,5 @@
 import { arg, defineBoard, definePlugin } from '@claw/core'
-import { createLinePeripheral, discoverUsb } from '@claw/line-protocol'
+import { createLinePeripheral, discoverUsb, foundAsNumbered } from '@claw/line-protocol'
 import { claimPort } from '@claw/serial'
 import { createFlashTool } from './flash.js'
 import { describeBoard, settings, USB_IDS } from './model.js'
@@ -18,6 +18,7 @@ export const createPicoPlugin = (root: string) =>
         alias: 'pico',
         settings,
         discover: () => discoverUsb(USB_IDS, root),
+        foundAs: (name) => foundAsNumbered('pico', name),
         claims: (address) => claimPort(address, root),
         create: (found, context) =>
           createLinePeripheral(found, context, describeBoard(found.settings), root),

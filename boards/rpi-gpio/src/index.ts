@@ -14,6 +14,7 @@ export default definePlugin({
       alias: 'gpio',
       settings,
       discover: async () => [discoverHeader()],
+      foundAs: (name = 'gpio0') => (name === 'gpio0' ? { id: 'header', settings: {} } : undefined),
       async claims(settings) {
         try {
           return [findChip(settings).path]

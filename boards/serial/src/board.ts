@@ -16,6 +16,10 @@ export const createSerialBoard = (host: Host) =>
         aliases: aliasesOf(path, stablePath),
         settings: { port: stablePath ?? path },
       })),
+    foundAs: (port = '') =>
+      /^(\/dev\/)?(tty|cu\.|COM\d)/.test(port)
+        ? { id: port, name: basename(port), aliases: [port], settings: { port } }
+        : undefined,
     claims: (address) => claimPort(address, host.root),
     create: (found, context) => createSerialPeripheral(found, context, host),
   })

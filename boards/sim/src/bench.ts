@@ -1,38 +1,16 @@
-import { arg, type Command, type Plugin } from '@claw/core'
-import { I2cBus } from './i2c-bus.js'
-import type { I2cPart, Parts } from './part.js'
+import { arg, type Plugin } from '@claw/core'
+import { type Controls, createControls } from './controls.js'
+import type { Parts } from './part.js'
 import { SimPeripheral } from './peripheral.js'
-import type { PinBank } from './pin-bank.js'
 import { standardParts } from './standard-parts.js'
-import type { Uart } from './uart.js'
 import { Wiring } from './wiring.js'
 
 /** A bench as its owner sees it: from the hardware's side. */
-export interface SimBench {
+export interface SimBench extends Controls {
   /** Discovers this bench. Its state outlives each boot, as real hardware's would. */
   readonly plugin: Plugin
   /** The parts that it was built from. */
   readonly parts: Parts
-  /** Each takes a line number or a canonical name. */
-  readonly pins: Pick<PinBank, 'drive' | 'setVolts' | 'level' | 'state' | 'pwm'>
-  readonly i2c: {
-    /** The chips on the bus now. Take one out, and its address is NACKed. */
-    readonly parts: Map<number, I2cPart>
-    /** Addresses that a kernel driver holds, which are `busy`. */
-    readonly kernelOwned: Set<number>
-    /** While SDA is held low, everything is a `bus_fault`. */
-    stuck: boolean
-  }
-  /** Absent without a `uart` part. */
-  readonly uart?: Readonly<Pick<Uart, 'send' | 'settings' | 'dtr' | 'rts' | 'open'>>
-  /**
-   * Runs `listener` before each Command reaches the wire, until the function that it gives is
-   * called. The Command waits for the listener, and fails with whatever that throws.
-   */
-  onCommand(listener: (command: Command, signal: AbortSignal) => unknown): () => void
-  /** Pulls the cable: waits and Commands are `disconnected`, and discovery finds nothing. */
-  unplug(): void
-  plugIn(): void
 }
 
 /**
@@ -58,19 +36,6 @@ export function createBench(parts = standardParts(), { boardType = 'sim' } = {})
       ],
     },
     parts,
-    pins: wiring.pins,
-    i2c: wiring.i2c ?? new I2cBus({}),
-    uart: wiring.uart,
-    onCommand(listener) {
-      wiring.listeners.add(listener)
-      return () => void wiring.listeners.delete(listener)
-    },
-    unplug() {
-      wiring.pluggedIn = false
-      wiring.setConnected(false)
-    },
-    plugIn() {
-      wiring.pluggedIn = true
-    },
+    ...createControls(wiring),
   }
 }

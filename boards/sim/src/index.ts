@@ -12,6 +12,7 @@ export { Modem } from './parts/modem.js'
 export { RegisterChip } from './parts/register-chip.js'
 export { SpiFlash } from './parts/spi-flash.js'
 export { Tmp102 } from './parts/tmp102.js'
+export { createTwin, type Twin } from './twin.js'
 
 const board = defineBoard({
   type: 'sim',
@@ -20,6 +21,8 @@ const board = defineBoard({
     bench: arg.integer().default(0).describe('Which bench. Number 0 is the discovered one'),
   }),
   discover: async () => [{ id: 'sim:0', settings: {} }],
+  foundAs: (name = 'sim0') => (name === 'sim0' ? { id: 'sim:0', settings: {} } : undefined),
+  twin: ({ name }) => new SimPeripheral(name, 'sim', new Wiring(standardParts())),
   claims: async ({ bench }) => [`sim:${bench}`],
   create: ({ name }) => new SimPeripheral(name, 'sim', new Wiring(standardParts())),
 })

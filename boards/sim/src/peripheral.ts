@@ -6,6 +6,7 @@ import {
   type Tool,
   type Transport,
 } from '@claw/core'
+import { type Controls, createControls } from './controls.js'
 import { listPins } from './pin-table.js'
 import { createSimTransport } from './transport.js'
 import type { Wiring } from './wiring.js'
@@ -32,6 +33,10 @@ export class SimPeripheral implements Peripheral {
       ...(wiring.uart && { serial: BUS }),
     }
     this.transport = createSimTransport(wiring)
+  }
+
+  get simulation(): Controls {
+    return createControls(this.wiring)
   }
 
   async locate(): Promise<void> {

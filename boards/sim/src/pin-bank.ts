@@ -1,7 +1,7 @@
 import { ClawError, type Commands, type Level } from '@claw/core'
 import type { Changes } from './changes.js'
 import type { Parts } from './part.js'
-import { lineOf, pinName } from './pin-table.js'
+import { lineOf, type PinNaming, pinName } from './pin-table.js'
 
 type Wait = Commands['gpio.wait']
 type Pwm = Commands['pwm.set']['response']
@@ -25,28 +25,32 @@ export class PinBank {
   constructor(
     { levels = {}, volts = {}, jumpers = {} }: Parts,
     private readonly changes: Changes,
+    private readonly naming: PinNaming = { lineOf, pinName },
   ) {
     for (const [pin, level] of Object.entries(levels)) this.drive(Number(pin), level)
     for (const [pin, value] of Object.entries(volts)) this.setVolts(Number(pin), value)
     for (const [from, to] of Object.entries(jumpers)) {
-      this.#sources.set(lineOf(to, 'gpio'), lineOf(Number(from), 'gpio'))
+      this.#sources.set(this.naming.lineOf(to, 'gpio'), this.naming.lineOf(Number(from), 'gpio'))
     }
   }
 
   /** Holds a pin at a level from outside, as a switch would. Without a level, lets it float. */
   drive(pin: number | string, level?: Level): void {
-    this.#outside.set(lineOf(pin, 'gpio'), level)
+    this.#outside.set(this.naming.lineOf(pin, 'gpio'), level)
     this.changes.announce()
   }
 
   /** Puts a voltage on an analog pin. */
   setVolts(pin: number | string, volts: number): void {
-    this.#volts.set(lineOf(pin, 'adc'), volts)
+    this.#volts.set(this.naming.lineOf(pin, 'adc'), volts)
   }
 
   /** The level on the wire. The strongest driver wins, and a floating pin reads low. */
   level(pin: number | string): Level {
-    const line = lineOf(pin, 'gpio')
+    return this.#levelOf(this.naming.lineOf(pin, 'gpio'))
+  }
+
+  #levelOf(line: number): Level {
     const source = this.#sources.get(line)
     return (
       this.#driven(line) ??
@@ -58,7 +62,10 @@ export class PinBank {
 
   /** What the host is doing with a pin. */
   state(pin: number | string): 'low' | 'high' | 'input' | 'pwm' {
-    const line = lineOf(pin, 'gpio')
+    return this.#stateOf(this.naming.lineOf(pin, 'gpio'))
+  }
+
+  #stateOf(line: number): 'low' | 'high' | 'input' | 'pwm' {
     if (this.#pwm.has(line)) return 'pwm'
     if (!this.#outputs.has(line)) return 'input'
     return this.#outputs.get(line) ? 'high' : 'low'
@@ -66,20 +73,20 @@ export class PinBank {
 
   /** The PWM that is running on a pin, if any. */
   pwm(pin: number | string): Pwm | undefined {
-    return this.#pwm.get(lineOf(pin, 'gpio'))
+    return this.#pwm.get(this.naming.lineOf(pin, 'gpio'))
   }
 
   read({ pins, pull }: Commands['gpio.read']['params']): Commands['gpio.read']['response'] {
-    const lines = pins.map((pin) => lineOf(pin, 'gpio'))
+    const lines = pins.map((pin) => this.naming.lineOf(pin, 'gpio'))
     if (pull) {
       for (const line of lines) this.#pulls.set(line, pull)
       this.changes.announce()
     }
-    return { values: lines.map((line) => this.level(line)) }
+    return { values: lines.map((line) => this.#levelOf(line)) }
   }
 
   write({ pins }: Commands['gpio.write']['params']): Commands['gpio.write']['response'] {
-    const writes = pins.map(({ pin, state }) => ({ line: lineOf(pin, 'gpio'), state }))
+    const writes = pins.map(({ pin, state }) => ({ line: this.naming.lineOf(pin, 'gpio'), state }))
     for (const { line, state } of writes) {
       this.#pwm.delete(line)
       if (state === 'input') this.#outputs.delete(line)
@@ -105,15 +112,15 @@ export class PinBank {
   }
 
   convert({ pin }: Commands['adc.read']['params']): Commands['adc.read']['response'] {
-    const line = lineOf(pin, 'adc')
+    const line = this.naming.lineOf(pin, 'adc')
     const applied = this.#outputs.has(line) ? undefined : this.#volts.get(line)
-    const share = applied === undefined ? this.level(line) : applied / SUPPLY_VOLTS
+    const share = applied === undefined ? this.#levelOf(line) : applied / SUPPLY_VOLTS
     const raw = Math.min(ADC_STEPS - 1, Math.max(0, Math.round(share * ADC_STEPS)))
     return { volts: (raw / ADC_STEPS) * SUPPLY_VOLTS, raw }
   }
 
   setPwm({ pin, frequencyHz, duty }: Commands['pwm.set']['params']): Pwm {
-    const line = lineOf(pin, 'pwm')
+    const line = this.naming.lineOf(pin, 'pwm')
     if (frequencyHz < PWM_MIN_HZ || frequencyHz > PWM_MAX_HZ) {
       throw new ClawError(
         'unsupported',
@@ -137,7 +144,9 @@ export class PinBank {
 
   /** Every pin that the host drives. */
   outputs(): Record<string, string> {
-    return Object.fromEntries([...this.#outputs.keys()].map((at) => [pinName(at), this.state(at)]))
+    return Object.fromEntries(
+      [...this.#outputs.keys()].map((at) => [this.naming.pinName(at), this.#stateOf(at)]),
+    )
   }
 
   #driven(line: number): Level | undefined {

@@ -36,3 +36,9 @@ export function lineOf(pin: number | string, capability: PinCapability): number 
     `there is no ${capability.toUpperCase()} pin ${pin}. Use ${pinName(first)} to ${pinName(last)}.`,
   )
 }
+
+/** How a bank's lines are named. A twin's go by the real board's names. */
+export interface PinNaming {
+  lineOf: typeof lineOf
+  pinName: typeof pinName
+}

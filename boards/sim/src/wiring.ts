@@ -3,6 +3,7 @@ import { Changes } from './changes.js'
 import { I2cBus } from './i2c-bus.js'
 import type { Parts, SpiPart } from './part.js'
 import { PinBank } from './pin-bank.js'
+import type { PinNaming } from './pin-table.js'
 import { Uart } from './uart.js'
 
 export type CommandListener = (command: Command, signal: AbortSignal) => unknown
@@ -19,8 +20,8 @@ export class Wiring {
   /** A host has it open. Plugging it in again does not bring that back. */
   connected = false
 
-  constructor(parts: Parts) {
-    this.pins = new PinBank(parts, this.changes)
+  constructor(parts: Parts, naming?: PinNaming) {
+    this.pins = new PinBank(parts, this.changes, naming)
     this.i2c = parts.i2c && new I2cBus(parts.i2c)
     this.spi = parts.spi
     this.uart = parts.uart && new Uart(parts.uart, this.changes)

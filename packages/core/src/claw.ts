@@ -69,5 +69,7 @@ export interface Claw {
   ): Promise<ToolResult<Member<Name, 'data', Record<string, unknown>>>>
   /** What happens on the bench, in order. What is `sensitive` is left out. */
   events?(filter?: EventFilter): AsyncIterable<BenchEvent>
+  /** The outside of a simulated device, through which a test sets a temperature or presses a button. */
+  twin?<Simulation = unknown>(device: string): Simulation
   close(): Promise<void>
 }

@@ -14,6 +14,8 @@ export interface Peripheral {
   /** Known before `connect`. A handshake may refine them. */
   readonly capabilities?: Capabilities
   readonly transport?: Transport
+  /** Of a simulated device: what a test uses to set its inputs. `Claw.twin` returns it. */
+  readonly simulation?: unknown
   /** Its own registers by name, such as a microcontroller's. Known before `connect`. */
   readonly registers?: DeviceRegisters
   /** A long-lived process connects it at once, and not at its first call. */

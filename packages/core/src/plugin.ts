@@ -59,9 +59,16 @@ export interface Board<Settings = unknown, Options = unknown> {
    * hardware. Rejecting with `no_device` or `unsupported` marks the plugin skipped, for now.
    */
   discover?(context: PluginContext<Options>): Promise<Found<Settings>[]>
+  /**
+   * For `--twin`, with no I/O: what discovery would report for a device of this name, if it is one
+   * of this board's. With no name, the usual one.
+   */
+  foundAs?(name?: string): Found<Settings> | undefined
   /** The hardware that a device takes: real paths, USB serial numbers. Each has one owner. */
   claims?(settings: Settings): Promise<string[]>
   create(found: { name: string; settings: Settings }, context: DeviceContext<Options>): Peripheral
+  /** For `--twin`: a simulated device that touches nothing real. The default is the simulator's. */
+  twin?(found: { name: string; settings: Settings }, context: DeviceContext<Options>): Peripheral
 }
 
 /** The manifest: a package's default export. It needs no run-time import from claw. */

@@ -31,7 +31,7 @@ import { ToolRegistry } from './tools/tool-registry.js'
 /** Makes the parts of one bench, and gives each the others that it needs. Only `boot` sees them all. */
 export function assemble(setup: Setup, plugins: PluginLoader) {
   const { capabilities } = plugins
-  const audit = new AuditLog(setup.home)
+  const audit = new AuditLog(setup.dataHome)
   const events = new Events()
   const hooks = new Hooks()
   const roster = new Roster()
@@ -56,6 +56,7 @@ export function assemble(setup: Setup, plugins: PluginLoader) {
     capabilities,
     protectFile,
     registerBytes: (device, addr) => chips.registerBytes(device, addr),
+    chipsOn: (device) => chips.on(device),
     onChanged: (device) => tools.update(device),
   })
   const choice = new DeviceChoice(registry, plugins)
@@ -86,8 +87,8 @@ export function assemble(setup: Setup, plugins: PluginLoader) {
     },
   })
   const latches = new Latches(
-    setup.home,
-    () => benchKey(setup.file, setup.only),
+    setup.dataHome,
+    () => benchKey(setup.file, setup),
     (all) => events.emit('latch', { latches: all }),
   )
   const stopper = new Stopper(roster, registry, latches, events)
@@ -124,5 +125,5 @@ export function assemble(setup: Setup, plugins: PluginLoader) {
     events,
   })
   const checkPolicy = () => checkRules(policies.versions.flat())
-  return { registry, tools, dispatcher, runner, roster, events, audit, checkPolicy }
+  return { registry, choice, tools, dispatcher, runner, roster, events, audit, checkPolicy }
 }

@@ -1,9 +1,10 @@
-import type { CallOptions, Claw } from '@claw/core'
+import { type CallOptions, type Claw, ClawError } from '@claw/core'
 import { assemble } from './assemble.js'
 import type { Config } from './config/schema.js'
 import { type BootOptions, readSetup } from './config/setup.js'
 import { HealthMonitor } from './devices/health-monitor.js'
 import { PluginLoader } from './plugins/plugin-loader.js'
+import { loadSubstitute } from './plugins/twin.js'
 import { shutDown } from './shutdown.js'
 
 /**
@@ -13,12 +14,11 @@ import { shutDown } from './shutdown.js'
  */
 export async function boot(config?: string | Config, options: BootOptions = {}): Promise<Claw> {
   const setup = await readSetup(config, options)
+  if (setup.twin) setup.substitute = await loadSubstitute(setup)
   const plugins = new PluginLoader(setup)
   await plugins.load()
-  const { registry, tools, dispatcher, runner, roster, events, audit, checkPolicy } = assemble(
-    setup,
-    plugins,
-  )
+  const { registry, choice, tools, dispatcher, runner, roster, events, audit, checkPolicy } =
+    assemble(setup, plugins)
   await registry.load()
 
   const monitor = new HealthMonitor(registry, setup.config.peripherals.health_interval_ms)
@@ -59,6 +59,11 @@ export async function boot(config?: string | Config, options: BootOptions = {}):
       ),
     call: call as Claw['call'],
     events: (filter) => events.read(filter),
+    twin<Simulation>(name: string) {
+      const simulation = choice.named(name).peripheral?.simulation
+      if (simulation) return simulation as Simulation
+      throw new ClawError('unsupported', `${name} is not simulated. Boot with twin: true.`)
+    },
     close,
   }
 }

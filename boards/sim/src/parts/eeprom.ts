@@ -15,6 +15,9 @@ const GEOMETRY = {
   '24c512': [65_536, 128, 2],
 } as const
 
+export const isEeprom = (chip: string): chip is keyof typeof GEOMETRY =>
+  Object.hasOwn(GEOMETRY, chip)
+
 interface EepromOptions {
   chip?: keyof typeof GEOMETRY
   writeProtect?: boolean

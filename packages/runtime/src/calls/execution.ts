@@ -19,7 +19,7 @@ const VOLATILE = `The level lasts only while this command runs. Keep it with --h
 
 /** What a running tool is given, besides its device. */
 export interface Facilities {
-  readonly setup: Pick<Setup, 'home' | 'oneShot'>
+  readonly setup: Pick<Setup, 'dataHome' | 'oneShot'>
   readonly checkpoints: Checkpoints
   readonly bench: Bench
   readonly chips: DeclaredChips
@@ -158,7 +158,7 @@ export class Execution {
       grant: this.grant,
       origin: terms.origin,
       options: step.implementation.options,
-      home: facilities.setup.home,
+      home: facilities.setup.dataHome,
       signal,
       files: consent.hashes ? asApproved(files, consent.hashes) : files,
       memory: this.#memory.values,

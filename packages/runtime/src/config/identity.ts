@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs'
+import { benchKey, realFile } from './bench-key.js'
 import type { Config } from './schema.js'
 import { type BootOptions, findFiles, readSetup } from './setup.js'
 
@@ -19,9 +19,7 @@ export interface BenchIdentity extends BenchLocation {
 /** Finds the config and does not read it, so a stop reaches a server whose config is broken now. */
 export function locateBench(config?: string, options: BootOptions = {}): BenchLocation {
   const { home, file } = findFiles(config, options)
-  const configFile = file && existsSync(file) ? realpathSync(file) : file
-  const plugins = options.only?.map((plugin) => (typeof plugin === 'string' ? plugin : plugin.name))
-  return { home, configFile, key: JSON.stringify([configFile, plugins]) }
+  return { home, configFile: realFile(file), key: benchKey(file, options) }
 }
 
 /** Reads the config, and loads no plugin. */

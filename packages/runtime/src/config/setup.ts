@@ -1,7 +1,15 @@
 import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
-import type { Board, DeviceContext, Parsed, Peripheral, Plugin } from '@claw/core'
+import type {
+  Board,
+  DeclaredChip,
+  DeviceContext,
+  DeviceView,
+  Parsed,
+  Peripheral,
+  Plugin,
+} from '@claw/core'
 import { Validator } from '../validator.js'
 import { type Config, configSchema, type PolicyTable, policyFileSchema } from './schema.js'
 import { readSwitches } from './switches.js'
@@ -15,6 +23,8 @@ export interface BootOptions {
    * they are, and refuses to turn on a pin that it cannot stay to guard.
    */
   oneShot?: boolean
+  /** Runs the config's own devices, chips, rules and interlocks on simulated hardware. */
+  twin?: boolean
   /** A file of the program. Plugins that the config's folder lacks are resolved from it. */
   install?: string | URL
   env?: Record<string, string | undefined>
@@ -26,7 +36,13 @@ export interface BootOptions {
   /** Returns the Peripheral to use in place of one that a board has just created. */
   substitute?(
     real: Peripheral,
-    about: { board: Board; settings: unknown; context: DeviceContext },
+    about: {
+      board: Board
+      settings: unknown
+      context: DeviceContext
+      device: DeviceView
+      chips(): readonly DeclaredChip[]
+    },
   ): Peripheral
 }
 
@@ -42,6 +58,8 @@ export interface Setup extends BootOptions {
   /** Names the config in messages. */
   source: string
   home: string
+  /** Where the log, the latches and the plugins' files are: `home`, or a twin's own folder in it. */
+  dataHome: string
   /** Where plugins' names and paths start. */
   configFolder: string
   /** Where tools' paths and `policy.files` start. */
@@ -106,6 +124,7 @@ export async function readSetup(
     file,
     source,
     home,
+    dataHome: options.twin ? join(home, 'twin') : home,
     configFolder,
     workFolder,
     env,

@@ -7,6 +7,9 @@ export const SWITCHED_BOARDS = new Map([
   ['serial', '@claw/serial'],
 ])
 
+/** What `twin` builds its devices from. */
+export const SIMULATOR = '@claw/sim'
+
 /** Weakest first. PicoClaw has other tools of its own, whose switches are not ours to read. */
 const VARIABLES = [/^PICOCLAW_TOOLS_(I2C|SPI|SERIAL)_ENABLED$/, /^CLAW_TOOLS_(\w+)_ENABLED$/]
 

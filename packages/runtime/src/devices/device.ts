@@ -4,6 +4,7 @@ import {
   type Capabilities,
   ClawError,
   type Command,
+  type DeclaredChip,
   type DeviceInfo,
   type DeviceView,
   type ErrorCode,
@@ -50,6 +51,7 @@ export interface DeviceSurroundings {
   readonly events: Events
   readonly capabilities: CapabilityTable
   registerBytes(device: Device, addr: number): RegisterBytes | undefined
+  chipsOn(device: Device): readonly DeclaredChip[]
   protectFile(path: string): string
   /** Its tools or capabilities may have changed. */
   onChanged(device: Device): void
@@ -210,7 +212,13 @@ export class Device {
     try {
       const real = checkPeripheral(board.create({ name, settings }, context))
       this.#peripheral = checkPeripheral(
-        setup.substitute?.(real, { board, settings, context }) ?? real,
+        setup.substitute?.(real, {
+          board,
+          settings,
+          context,
+          device: this.view,
+          chips: () => this.around.chipsOn(this),
+        }) ?? real,
       )
       this.setAliases([])
     } catch (error) {

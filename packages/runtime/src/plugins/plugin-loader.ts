@@ -8,6 +8,7 @@ import { CapabilityTable } from './capability-table.js'
 import { checkManifest } from './manifest.js'
 import { PluginEntry } from './plugin-entry.js'
 import { isPath, resolvePlugin } from './resolution.js'
+import { twinOf } from './twin.js'
 
 const LOAD_DEADLINE_MS = 8000
 const DRIVERS = '@claw/chips'
@@ -24,6 +25,7 @@ export class PluginLoader {
   readonly capabilities = new CapabilityTable()
   /** The options of each plugin's own tools, whoever hands them out. */
   readonly toolOptions = new Map<Tool, unknown>()
+  readonly #imported = new Set<Plugin>()
 
   constructor(private readonly setup: Setup) {}
 
@@ -75,8 +77,9 @@ export class PluginLoader {
     )
     const added: PluginEntry[] = []
     for (const entry of await Promise.all(fresh.map((plugin) => this.#import(plugin, discovers)))) {
-      if (entry.manifest && this.entries.some(({ manifest }) => manifest === entry.manifest))
-        continue
+      if (entry.manifest && this.#imported.has(entry.manifest)) continue
+      if (entry.manifest) this.#imported.add(entry.manifest)
+      if (entry.manifest && this.setup.twin) entry.manifest = twinOf(entry.manifest, this.setup)
       await this.#register(entry)
       this.entries.push(entry)
       added.push(entry)
@@ -85,7 +88,7 @@ export class PluginLoader {
   }
 
   async #import(plugin: string | Plugin, discovers: boolean): Promise<PluginEntry> {
-    const { env, home, configFolder } = this.setup
+    const { env, dataHome: home, configFolder } = this.setup
     const source = typeof plugin === 'string' ? plugin : String(plugin.name)
     const entry = new PluginEntry(source, discovers, { options: {}, env, home, configFolder })
     const read = async (): Promise<unknown> => {

@@ -87,7 +87,7 @@ export class PluginRunner {
     return {
       longLived: !setup.oneShot,
       options,
-      home: setup.home,
+      home: setup.dataHome,
       bench,
       call: (tool, args, { urgent, ...given } = {}) =>
         dispatcher.call(tool, args, { ...given, client: name, caller }, { plugin: name, urgent }),

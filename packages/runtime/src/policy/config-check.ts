@@ -90,6 +90,7 @@ export function checkNames(known: Known, layers: readonly Layer[]): string[] {
   const { setup, plugins, devices } = known
   const everyBoardIsHere =
     !setup.only &&
+    !setup.twin &&
     !plugins.entries.some(({ problem }) => problem) &&
     [...plugins.boards.values()].every(({ board }) =>
       devices.some(({ origin, trouble }) => origin.board === board && !trouble),

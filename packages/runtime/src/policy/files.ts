@@ -88,7 +88,7 @@ export function createFiles(
     const entry = relative(home, path).split(sep)[0] ?? ''
     return (
       home !== realPath(setup.workFolder) ||
-      /^(policy\.toml|audit|hardware|journal|latches|run|.*token.*)$/i.test(entry)
+      /^(policy\.toml|audit|hardware|journal|latches|twin|run|.*token.*)$/i.test(entry)
     )
   }
 
