@@ -195,3 +195,26 @@ describe('routing', () => {
     ])
   })
 })
+
+test('confirm as a string is refused, and the refusal says that a string came', async () => {
+  const { call } = await startSim()
+  expect((await call('gpio_write', { ...high, confirm: 'true' })).error).toMatch(/came as a string/)
+})
+
+test('a table as sensitive is refused by name, and keeps the text out of the log', async () => {
+  const { call, log } = await startSim()
+  const args = { text: 'hunter2', sensitive: { toString: 1 }, confirm: true }
+  expect((await call('serial_write', args)).error).toMatch(/^serial_write: sensitive: /)
+  expect(JSON.stringify(await log())).not.toContain('hunter2')
+})
+
+test('a reading tool that fails after a write says that the device may have been changed', async () => {
+  const execute = async (_, { send }) => {
+    await send({ name: 'gpio.read', params: { pins: ['5'], pull: 'up' } })
+    throw new Error('it broke.')
+  }
+  const { call } = await startSim({
+    plugins: [plugin('p', { tools: [tool('t', { needs: 'gpio', execute })] })],
+  })
+  expect((await call('t')).data.changed).toBe(true)
+})

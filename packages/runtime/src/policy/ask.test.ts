@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, expect, test, vi } from 'vitest'
 import { plugin, startSim, tool } from '../../test/bench.js'
 
@@ -60,5 +62,48 @@ describe('ask', () => {
     const { call, sent } = await startAsking({ plugins: [plugin('p', { tools: [liar] })] })
     expect((await call('liar', { confirm }, { approve: async () => true })).code).toBe('denied')
     expect(sent).toEqual([])
+  })
+})
+
+describe('a yes', () => {
+  const done = { success: true, output: '' }
+  const startWith = (members) =>
+    startSim({
+      policy: { access: 'ask' },
+      plugins: [
+        plugin('p', { tools: [tool('t', { needs: 'gpio', effect: 'write', ...members })] }),
+      ],
+    })
+
+  test('to one pin does not cover the whole device', async () => {
+    const { call, sent } = await startWith({
+      touches: () => ({ pins: ['1'] }),
+      execute: (_, { send }) => send({ name: 'sim/erase', params: {} }),
+    })
+    expect((await call('t', { confirm }, { approve: async () => true })).code).toBe('denied')
+    expect(sent).toEqual([])
+  })
+
+  test('covers the bytes that a file had when the person was asked', async () => {
+    const { call, cwd } = await startWith({
+      touches: () => ({ files: ['image.bin'] }),
+      execute: (_, { files }) => files.read('image.bin', 100).then(() => done),
+    })
+    const save = (text) => writeFileSync(join(cwd, 'image.bin'), text)
+    save('abc')
+    const approve = vi.fn(async () => true)
+    expect((await call('t', { confirm }, { approve })).success).toBe(true)
+    // The SHA-256 of "abc" is the first example of FIPS 180.
+    expect(approve.mock.calls[0][0]).toMatch('(3 bytes, SHA-256 ba7816bf8f01cfea')
+    const swap = async () => !save('abd')
+    expect((await call('t', { confirm }, { approve: swap })).error).toMatch(
+      /changed since it was approved/,
+    )
+  })
+
+  test('that does not come claims no person', async () => {
+    const { call } = await startWith({})
+    const { error } = await call('t', { confirm }, { approve: async () => false })
+    expect(error).toMatch(/the answer was no. If nobody saw the question/)
   })
 })

@@ -1,0 +1,178 @@
+import { fileURLToPath } from 'node:url'
+import { createFolder } from '@claw/fixtures'
+import { afterEach, describe, expect, test, vi } from 'vitest'
+import { board, plugin, start, startSim, tool } from '../../test/bench.js'
+
+const confirm = true
+const OVEN = fileURLToPath(new URL('../../test/heater-plugin.js', import.meta.url))
+
+async function startOven(policy, settings, options) {
+  const devices = [{ name: 'oven', board_type: 'oven', ...settings }]
+  const started = await start({ plugins: [OVEN], peripherals: { devices }, policy }, options)
+  return {
+    ...started,
+    set: (channel, watts) => started.call('heater_set', { channel, watts, confirm }),
+    watts: async (channel) => (await started.call('heater_read', { channel })).data.watts,
+  }
+}
+
+afterEach(() => vi.useRealTimers())
+
+describe('a capability from one file with no imports', () => {
+  test('has a read that needs no confirm and passes access = "read"', async () => {
+    const { watts, set } = await startOven({ access: 'read' })
+    expect(await watts(1)).toBe(0)
+    expect((await set(1, 5)).code).toBe('denied')
+  })
+
+  test('has its channels named and its value limited by rules, and the log shows it', async () => {
+    const rules = [
+      { zone: 2, access: 'none' },
+      { zone: '0-1', max_watts: 100 },
+      { zone: 1, max_watts: 40 },
+    ]
+    const { set, call, log } = await startOven({ rules })
+    expect((await set(2, 1)).error).toMatch('writing to zone 2 is denied: policy.rules[0]')
+    expect((await set(1, 41)).error).toMatch('policy.rules[2] has max_watts = 40')
+    const codes = []
+    for (const [zone, watts] of [
+      [1, 40],
+      [0, 100],
+      [0, 101],
+      [0, -101],
+    ])
+      codes.push((await set(zone, watts)).code)
+    expect(codes).toEqual([undefined, undefined, 'denied', 'denied'])
+    expect((await log())[1].commands).toEqual([
+      { device: 'oven', name: 'heater.set', params: { channel: 1, watts: 41 }, refused: 'denied' },
+    ])
+    expect((await call('device_status')).data).toMatchObject({
+      limits: { heater: { zones: 3 } },
+      held_outputs: { 'zone 0': 'on', 'zone 1': 'on' },
+      policy: ['zone 2: none; zone 0-1 max_watts 100; zone 1 max_watts 40; otherwise: write'],
+    })
+  })
+
+  test('has its output ended at max_on_ms and at a stop, and the log shows both', async () => {
+    const { set, watts, call, log } = await startOven({}, { max_on_ms: 500 })
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] })
+    await set(0, 10)
+    await vi.advanceTimersByTimeAsync(499)
+    expect(await watts(0)).toBe(10)
+    await vi.advanceTimersByTimeAsync(1)
+    expect((await call('heater_read', { channel: 0 })).output).toBe(
+      '0 W\nNote: zone 0 went off: its max_on_ms ran out.',
+    )
+    await set(1, 10)
+    await call('device_stop')
+    expect(await watts(1)).toBe(0)
+    vi.useRealTimers()
+    expect((await log()).filter(({ tool }) => tool === 'safe_state')).toMatchObject([
+      { args: { reason: 'max_on_ms' }, commands: [{ params: { channel: 0, watts: 0 } }] },
+      { args: { reason: 'device_stop' }, commands: [{ params: { channel: 1, watts: 0 } }] },
+    ])
+  })
+})
+
+test("a plugin's own Command can be declared a read", async () => {
+  const peek = tool('peek', {
+    touches: () => ({}),
+    execute: async (_, { send }) => ({
+      success: true,
+      output: '',
+      data: await send({ name: 'x/peek', params: {} }),
+    }),
+  })
+  const capabilities = [
+    { name: 'x', commands: { 'x/peek': { inspect: () => ({ effect: 'read' }) } } },
+  ]
+  const boards = [
+    board('x', { transport: { send: async () => ({ value: 7 }) }, tools: () => [peek] }),
+  ]
+  const { call } = await start({
+    plugins: [plugin('p', { capabilities, boards })],
+    policy: { access: 'read' },
+  })
+  expect((await call('peek')).data).toEqual({ value: 7 })
+})
+
+describe('no rule silently matches nothing', () => {
+  const rule = (keys) => ({ policy: { rules: [{ ...keys, access: 'none' }] } })
+
+  test("an unknown key is an error in the bench's own config, and a warning in the home's", async () => {
+    await expect(startSim(rule({ zone: 1 }))).rejects.toThrow('unknown key "zone"')
+    const home = createFolder({ 'policy.toml': '[[policy.rules]]\nzone = 1\naccess = "none"' })
+    expect((await startSim({}, { home })).warnings).toEqual([expect.stringContaining('"zone"')])
+  })
+
+  test('a misspelt key is an error in any file', async () => {
+    const home = createFolder({ 'policy.toml': '[[policy.rules]]\nadr = 80\naccess = "none"' })
+    await expect(startSim({}, { home })).rejects.toThrow('Did you mean "addr"?')
+  })
+
+  test.each([
+    [{ addr: 0x48, register: '10-20' }, /hex or decimal/],
+    [{ register: '0x20-0x10' }, /ends before it starts/],
+    [{ register: 'CTRL' }, /not a whole number/],
+    [{ max_volts: -1 }, /from 0 up/],
+    [{ counts_as: 'read' }, /needs a pattern/],
+  ])('%j is refused', async (keys, message) => {
+    await expect(startSim(rule(keys))).rejects.toThrow(message)
+  })
+
+  test('an address on a device with no I2C applies to a tool that names it', async () => {
+    const poke = tool('poke', { parameters: { type: 'object' }, touches: ({ addr }) => ({ addr }) })
+    const boards = [board('plc', { transport: { send: vi.fn() }, tools: () => [poke] })]
+    const { call, warnings } = await start({
+      plugins: [plugin('p', { boards })],
+      ...rule({ device: 'plc0', addr: 0x10 }),
+    })
+    expect((await call('poke', { addr: 0x10 })).code).toBe('denied')
+    expect((await call('poke', { addr: 0x11 })).success).toBe(true)
+    expect(warnings).toEqual([])
+  })
+
+  test('and is a warning where it can never match', async () => {
+    const boards = [
+      board('plc', { transport: { send: vi.fn() }, capabilities: { serial: { maxBytes: 1 } } }),
+    ]
+    const { warnings } = await start({
+      plugins: [plugin('p', { boards })],
+      ...rule({ device: 'plc0', addr: 0x10 }),
+    })
+    expect(warnings).toEqual([expect.stringMatching(/can never match.*"addr"/)])
+  })
+
+  test('a rule that names a real device is a warning on the simulator', async () => {
+    const { warnings } = await start(rule({ device: 'relays' }), {
+      only: [plugin('p', { boards: [board('x')] })],
+    })
+    expect(warnings).toEqual([expect.stringMatching(/no device "relays".*does not apply/)])
+  })
+})
+
+test('a rule on an address leaves the serial port alone', async () => {
+  const { call } = await startSim({ policy: { rules: [{ addr: '0x50-0x57', access: 'none' }] } })
+  expect((await call('serial_write', { text: 'AT', confirm })).success).toBe(true)
+  expect((await call('serial_read', { timeout_ms: 1 })).code).not.toBe('denied')
+  expect((await call('serial_control', { dtr: false, confirm })).success).toBe(true)
+  expect((await call('i2c_read', { addr: 0x57 })).code).toBe('denied')
+})
+
+test('a board whose claims() returns a string fails alone', async () => {
+  const bad = plugin('bad', { boards: [{ ...board('x'), claims: async () => '/dev/x' }] })
+  for (const devices of [[], [{ board_type: 'x' }]]) {
+    const { claw, call } = await startSim({ plugins: [bad], peripherals: { devices } })
+    expect((await call('i2c_scan')).success).toBe(true)
+    expect(claw.plugins()[1]).toMatchObject({
+      status: 'failed',
+      reason: expect.stringMatching(/list of strings/),
+    })
+  }
+})
+
+test("a plugin is told the config's folder", async () => {
+  const check = vi.fn()
+  const { cwd } = await start({ plugins: [plugin('p', { check })] })
+  expect(check.mock.calls[0][0].configFolder).toBe(cwd)
+})
