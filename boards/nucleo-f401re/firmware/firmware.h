@@ -1,4 +1,4 @@
-// claw's firmware for the Nucleo-F401RE. It answers docs/firmware-protocol.md on USART2.
+// claw's firmware for the Nucleo-F401RE. It answers the line protocol on USART2.
 // A pin is its number in requests, and a set of pins is a mask of those.
 #pragma once
 #include <stdbool.h>

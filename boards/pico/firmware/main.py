@@ -1,5 +1,5 @@
 # claw's firmware for the Raspberry Pi Pico, on MicroPython 1.21 or later.
-# It answers docs/firmware-protocol.md on the USB port. Ctrl-C leaves it for the REPL.
+# It answers the line protocol on the USB port. Ctrl-C leaves it for the REPL.
 import select
 import sys
 from array import array

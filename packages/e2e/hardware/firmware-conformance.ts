@@ -30,7 +30,7 @@ export interface FirmwareTarget {
 
 const PATIENCE = { timeout: 60_000, interval: 5 }
 
-/** docs/firmware-protocol.md, checked on the bare port with none of claw's own host code. */
+/** docs/reference/firmware-protocol.md, checked on the bare port with none of claw's own host code. */
 export function firmwareConformance(target: FirmwareTarget): void {
   const { output, otherOutput, input, observe } = target
   let port: Port

@@ -72,7 +72,7 @@ test('there is no default endpoint', async () => {
 })
 
 test("the manual's program hands the bench to the AI SDK", async () => {
-  const manual = readFileSync(new URL('../../../docs/agent.md', import.meta.url), 'utf8')
+  const manual = readFileSync(new URL('../../../docs/reference/agent.md', import.meta.url), 'utf8')
   const model = await startModel({ calls: [['i2c_scan']] }, { text: 'Four chips.' })
   const script = ['--input-type=module', '-e', /```js\n(.*?)```/s.exec(manual)[1]]
   const { stdout } = await promisify(execFile)(process.execPath, script, {

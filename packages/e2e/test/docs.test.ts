@@ -17,7 +17,11 @@ const FENCED = /^ *```(\w*)\n(.*?)^ *```$/gms
 /** These wait for a person, a model or a client. Their own tests run them. */
 const WAITS = /^(ask|serve|monitor|mcp(?! --print-config))|--hold|--watch(?!.*--readings)/
 /** Their examples need an endpoint, or each other. ask.test and plugin-guide.test run them. */
-const RUN_ELSEWHERE = ['js in docs/agent.md', 'js in docs/plugins.md', 'toml in docs/plugins.md']
+const RUN_ELSEWHERE = [
+  'js in docs/reference/agent.md',
+  'js in docs/reference/plugins.md',
+  'toml in docs/reference/plugins.md',
+]
 
 const read = (page) => readFileSync(join(ROOT, page), 'utf8')
 const within = (folder, options?) =>

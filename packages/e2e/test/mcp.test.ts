@@ -125,7 +125,7 @@ describe('the end of claw mcp', () => {
 })
 
 it("the manual's script joins a served bench", async () => {
-  const manual = readFileSync(new URL('../../../docs/mcp.md', import.meta.url), 'utf8')
+  const manual = readFileSync(new URL('../../../docs/reference/mcp.md', import.meta.url), 'utf8')
   const { cwd } = createPumpBench()
   symlinkSync(fileURLToPath(new URL('../node_modules', import.meta.url)), join(cwd, 'node_modules'))
   await startServer('', { cwd })

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { CLAW, createFolder, runClaw } from '@claw/fixtures'
 import { expect, test } from 'vitest'
 
-const guide = readFileSync(new URL('../../../docs/plugins.md', import.meta.url), 'utf8')
+const guide = readFileSync(new URL('../../../docs/reference/plugins.md', import.meta.url), 'utf8')
 const block = (language) => new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 's').exec(guide)[1]
 
 test("the guide's board is under 60 lines, and works as the guide says", () => {

@@ -52,6 +52,6 @@ test.each(tools)('the schema of $name passes every model provider', ({ name, par
   expect([...faults(parameters, name)]).toEqual([])
 })
 
-test('docs/tools.md shows these tools. If not, run `npm run docs`', async () => {
-  await expect(renderToolsPage(tools)).toMatchFileSnapshot('../../../docs/tools.md')
+test('docs/reference/tools.md shows these tools. If not, run `npm run docs`', async () => {
+  await expect(renderToolsPage(tools)).toMatchFileSnapshot('../../../docs/reference/tools.md')
 })
