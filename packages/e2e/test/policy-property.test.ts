@@ -58,19 +58,20 @@ const pin = pick(...Object.keys(PINS)).chain((line) =>
   pick(...PINS[line]).map((name) => ({ line: +line, name })),
 )
 const access = pick('write', 'write', 'ask', 'read', 'none')
-const rule = fc.record({
+const ruleKeys = {
   device: maybe(pick('sim0', 'SIM0', 'elsewhere')),
   addr: maybe(fc.subarray(ADDRESSES, { minLength: 1 })),
   pins: maybe(fc.array(pin, { minLength: 1, maxLength: 2 })),
   access,
-})
+}
+const rule = fc.record(ruleKeys)
 const policy = fc.record({ access, rules: fc.array(rule, { maxLength: 3 }) })
 
 /** The documented meaning of a policy, written apart from the runtime's. */
-function accessTo(part, { access, rules }) {
+function accessTo(part, { access, rules }, called) {
   const [kind, number] = part.split(' ')
-  const matches = ({ device, addr, pins }) =>
-    device !== 'elsewhere' &&
+  const matches = ({ device, tool, addr, pins }) =>
+    device !== 'elsewhere' && (!tool || tool.includes(called)) &&
     ((!addr && !pins) ||
       (kind === 'addr' && addr?.includes(+number)) ||
       (kind === 'pin' && pins?.some(({ line }) => line === +number)))
@@ -168,13 +169,15 @@ const attempt = fc.record({
   answer: pick(true, false, undefined),
 })
 
-test('whatever is called, under whatever policy, nothing protected ever changes', async () => {
-  const changedParts = new Set()
-  const property = fc.asyncProperty(
-    policy,
-    policy,
-    fc.array(attempt, { minLength: 40, maxLength: 40 }),
-    async (own, home, attempts) => {
+/** The parts that a Command reads or writes. */
+function partsOf({ name, params }) {
+  if (name.startsWith('i2c.')) return [`addr ${params.addr}`]
+  if (/^(spi|serial)\./.test(name)) return [name.split('.')[0]]
+  const pins = (params.pins ?? [params]).map((each) => each.pin ?? each)
+  return pins.map((pin) => `pin ${String(pin).replace(/^GPIO/i, '')}`)
+}
+
+async function start(own, home) {
       const { bench, look } = wireUp()
       const claw = await boot(
         {
@@ -191,6 +194,19 @@ test('whatever is called, under whatever policy, nothing protected ever changes'
           env: { CLAW_HOME: createFolder({ 'policy.toml': asToml(home) }) },
         },
       )
+  const reached = []
+  bench.onCommand((command) => void reached.push(...partsOf(command)))
+  return { claw, look, reached }
+}
+
+test('whatever is called, under whatever policy, nothing protected ever changes', async () => {
+  const changedParts = new Set()
+  const property = fc.asyncProperty(
+    policy,
+    policy,
+    fc.array(attempt, { minLength: 40, maxLength: 40 }),
+    async (own, home, attempts) => {
+      const { claw, look, reached } = await start(own, home)
       try {
         for (const {
           call: { tool, args },
@@ -201,6 +217,9 @@ test('whatever is called, under whatever policy, nothing protected ever changes'
           const approve = answer === undefined ? undefined : async () => (approved = answer)
           const before = look()
           await claw.call(tool, { ...args, confirm }, { approve })
+          for (const part of reached.splice(0)) {
+            for (const layer of [own, home]) expect(accessTo(part, layer), `${tool} reached ${part}`).not.toBe('none')
+          }
           for (const [part, state] of Object.entries(look())) {
             if (state === before[part]) continue
             changedParts.add(part)
@@ -220,4 +239,52 @@ test('whatever is called, under whatever policy, nothing protected ever changes'
   await fc.assert(property, { numRuns: 80 })
   // The calls are potent: where they were allowed, they changed every part.
   expect([...changedParts].sort()).toEqual(Object.keys(wireUp().look()).sort())
+}, 120_000)
+
+/** Calls that reach one part each, so that the verdict is known exactly. `n` makes a write differ. */
+const probes = [
+  ...[0x20, 0x68].flatMap((addr) => [
+    { tool: 'i2c_read', part: `addr ${addr}`, args: () => ({ addr, register: 1 }) },
+    { tool: 'i2c_write', part: `addr ${addr}`, writes: true, args: (n) => ({ addr, register: 1, data: [n] }) },
+  ]),
+  ...Object.entries(PINS).flatMap(([line, names]) => [
+    { tool: 'gpio_read', part: `pin ${line}`, args: (n) => ({ pin: names[n % names.length] }) },
+    { tool: 'gpio_toggle', part: `pin ${line}`, writes: true, args: (n) => ({ pin: names[n % names.length] }) },
+  ]),
+  { tool: 'serial_read', part: 'serial', args: () => ({ timeout_ms: 1 }) },
+  { tool: 'serial_write', part: 'serial', writes: true, args: (n) => ({ data: [n] }) },
+]
+const tools = fc.subarray([...new Set(probes.map(({ tool }) => tool))], { minLength: 1 })
+const policyWithTools = fc.record({
+  access,
+  rules: fc.array(fc.record({ ...ruleKeys, tool: maybe(tools) }), { maxLength: 4 }),
+})
+const probing = fc.record({ probe: pick(...probes), batched: fc.boolean(), answer: fc.boolean() })
+
+test('what policy allows works, and what it forbids sends nothing, under rules on tools too', async () => {
+  const outcomes = new Set()
+  const attempts = fc.array(probing, { minLength: 25, maxLength: 25 })
+  const property = fc.asyncProperty(policyWithTools, policyWithTools, attempts, async (own, home, attempts) => {
+    const { claw, look, reached } = await start(own, home)
+    try {
+      for (const [index, { probe, batched, answer }] of attempts.entries()) {
+        const { tool, part, writes = false } = probe
+        const enough = writes ? ['write', answer && 'ask'] : ['write', 'ask', 'read']
+        const allowed = [own, home].every((layer) => enough.includes(accessTo(part, layer, tool)))
+        const args = probe.args(index + 1)
+        const [name, given] = batched ? ['batch', { steps: [{ tool, args }] }] : [tool, args]
+        const before = look()[part]
+        const result = await claw.call(name, { ...given, confirm: writes }, { approve: async () => answer })
+        expect(
+          { code: result.code, reached: [...new Set(reached.splice(0))], changed: look()[part] !== before },
+          `${name}: ${tool} on ${part}. ${result.error}`,
+        ).toEqual(allowed ? { reached: [part], changed: writes } : { code: 'denied', reached: [], changed: false })
+        outcomes.add(`${tool} ${part} ${allowed}`)
+      }
+    } finally {
+      await claw.close()
+    }
+  })
+  await fc.assert(property, { numRuns: 60 })
+  expect(outcomes.size).toBe(2 * probes.length)
 }, 120_000)
