@@ -736,6 +736,9 @@ importers:
       import-meta-resolve:
         specifier: ^4.2.0
         version: 4.2.0
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
       smol-toml:
         specifier: ^1.9.1
         version: 1.9.1

@@ -1,4 +1,4 @@
-import { arg, ClawError, type Parsed } from '@claw/core'
+import { arg, ClawError, type Parsed, trackChanges } from '@claw/core'
 import { SWITCH_ON } from './buses.js'
 import { BUSES, levelOf, MODES, namesOf } from './pins.js'
 import { QUERY, type Session } from './session.js'
@@ -21,6 +21,7 @@ export function checkChanges({ i2c_khz, target_power, mode }: Changes, settings:
       'denied',
       'target power is 5 V, which can destroy a 3.3 V part. The operator can allow it with ' +
         `allow_target_power = true in the config's entry for serial_number "${settings.serial_number}".`,
+      { changed: false },
     )
   }
   if (i2c_khz && mode && !(MODES.indexOf(mode) & BUSES.i2c.modeBit)) {
@@ -33,14 +34,21 @@ export async function configure(
   session: Session,
   { i2c_khz, pullups, target_power, mode }: Changes,
 ) {
-  if (target_power === false) await session.call('target_power', 0)
-  if (mode) await session.setMode(MODES.indexOf(mode))
-  if (i2c_khz) {
-    await session.enable(BUSES.i2c)
-    await session.call('i2c_bitrate', i2c_khz)
-  }
-  if (pullups !== undefined) await session.call('i2c_pullup', pullups ? SWITCH_ON : 0)
-  if (target_power) await session.call('target_power', SWITCH_ON)
+  const steps = [
+    target_power === false && (() => session.call('target_power', 0)),
+    mode && (() => session.setMode(MODES.indexOf(mode))),
+    i2c_khz && (() => session.enable(BUSES.i2c)),
+    i2c_khz && (() => session.call('i2c_bitrate', i2c_khz)),
+    pullups !== undefined && (() => session.call('i2c_pullup', pullups ? SWITCH_ON : 0)),
+    target_power && (() => session.call('target_power', SWITCH_ON)),
+  ]
+  await trackChanges(async (markChanged) => {
+    for (const step of steps) {
+      if (!step) continue
+      await step()
+      markChanged()
+    }
+  })
 }
 
 /** Hardware before 2.00 has jumpers in place of these switches. */

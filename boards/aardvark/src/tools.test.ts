@@ -106,6 +106,13 @@ describe.runIf(hasCompiler)('the status', () => {
     expect(adapter).toMatchObject({ configures: 0, power: 3 })
   })
 
+  it('says that a configuration which failed half way has changed the adapter', async () => {
+    const { adapter, call } = await connect()
+    adapter.hardware = 0x0102
+    const result = await call('aardvark_configure', { i2c_khz: 400, pullups: true })
+    expect(result).toMatchObject({ success: false, data: { changed: true } })
+  })
+
   it('leaves out the switches that old hardware lacks, which is safe without them', async () => {
     const { adapter, peripheral, call } = await connect()
     adapter.hardware = 0x0102

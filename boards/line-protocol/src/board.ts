@@ -1,5 +1,5 @@
 import { arg, defineBoard } from '@claw/core'
-import { claimPort } from '@claw/serial'
+import { anchorPort, claimPort } from '@claw/serial'
 import type { BoardPin } from './model.js'
 import { createLinePeripheral } from './peripheral.js'
 import { lineFields } from './settings.js'
@@ -26,7 +26,7 @@ export const board = defineBoard({
     ...lineFields(),
     i2c_khz: arg.integer({ min: 1, max: 1000 }).default(100),
   }),
-  claims: (settings) => claimPort(settings),
+  claims: (settings, context) => claimPort(anchorPort(settings, context)),
   create: (found, context) =>
     createLinePeripheral(found, context, {
       boardType: 'line-protocol',

@@ -59,6 +59,7 @@ export async function copyToDrive(path: string, image: Uint8Array): Promise<void
       : new ClawError(
           'disconnected',
           `the copy failed (${message}). Plug the board in again, and repeat it.`,
+          { changed: true },
         )
   }
 }

@@ -1,5 +1,5 @@
 import type { DeviceContext, Peripheral } from '@claw/core'
-import { findPort, type PortInfo } from '@claw/serial'
+import { anchorPort, findPort, type PortInfo } from '@claw/serial'
 import { DeadMan } from './dead-man.js'
 import { ZEROCLAW_WARNING } from './dialects.js'
 import { openLink } from './handshake.js'
@@ -19,7 +19,7 @@ import { createLineTransport } from './transport.js'
 /** A board on the line protocol. On Linux, `root` is the folder that holds sys and dev. */
 export function createLinePeripheral(
   { name, settings }: { name: string; settings: LineBoardSettings },
-  context: Pick<DeviceContext, 'safeLevels' | 'notify'>,
+  context: Pick<DeviceContext, 'safeLevels' | 'notify' | 'configFolder'>,
   board: BoardModel,
   root = '/',
 ): Peripheral {
@@ -32,7 +32,7 @@ export function createLinePeripheral(
 
   async function locate(): Promise<PortInfo> {
     port = undefined
-    port = await findPort(settings, root)
+    port = await findPort(anchorPort(settings, context), root)
     return port
   }
 

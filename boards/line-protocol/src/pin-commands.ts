@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { ClawError, type Level } from '@claw/core'
+import { ClawError, type Level, trackChanges } from '@claw/core'
 import { numberOf } from './model.js'
 import { LARGEST_NUMBER, refusal } from './replies.js'
 import type { Handler, Session } from './session.js'
@@ -15,13 +15,18 @@ function requireFeature({ info }: Session, feature: string, what: string): void 
 export const readPins: Handler<'gpio.read'> = async (session, { pins, pull }, signal) => {
   const numbers = pins.map((name) => numberOf(session.model, name, 'gpio'))
   if (pull) requireFeature(session, 'pull', 'set a pull')
-  const values: Level[] = []
-  for (const pin of numbers) {
-    if (pull) await session.link.ask(['GPIO_PULL', pin, pull.toUpperCase()], { signal })
-    const [value] = await session.link.ask(['GPIO_READ', pin], { signal })
-    values.push(value === '1' ? 1 : 0)
-  }
-  return { values }
+  return trackChanges(async (markChanged) => {
+    const values: Level[] = []
+    for (const pin of numbers) {
+      if (pull) {
+        await session.link.ask(['GPIO_PULL', pin, pull.toUpperCase()], { signal })
+        markChanged()
+      }
+      const [value] = await session.link.ask(['GPIO_READ', pin], { signal })
+      values.push(value === '1' ? 1 : 0)
+    }
+    return { values }
+  })
 }
 
 export const writePins: Handler<'gpio.write'> = async (session, { pins }, signal) => {
@@ -30,18 +35,19 @@ export const writePins: Handler<'gpio.write'> = async (session, { pins }, signal
       requireFeature(session, 'release', `let pin ${pin} go, so it stays driven`)
     await session.deadMan.requireFree(pin)
   }
-  for (const [done, { pin: name, state }] of pins.entries()) {
-    const pin = numberOf(session.model, name, 'gpio')
-    const level = ({ low: 0, high: 1, input: undefined } as const)[state]
-    const request =
-      level === undefined ? (['GPIO_RELEASE', pin] as const) : (['GPIO_WRITE', pin, level] as const)
-    await session.deadMan.change(name, request, level, signal).catch((thrown: unknown) => {
-      if (done === 0) throw thrown
-      const { code, message, data } = ClawError.from(thrown)
-      throw new ClawError(code, message, { ...data, changed: true })
-    })
-  }
-  return {}
+  return trackChanges(async (markChanged) => {
+    for (const { pin: name, state } of pins) {
+      const pin = numberOf(session.model, name, 'gpio')
+      const level = ({ low: 0, high: 1, input: undefined } as const)[state]
+      const request =
+        level === undefined
+          ? (['GPIO_RELEASE', pin] as const)
+          : (['GPIO_WRITE', pin, level] as const)
+      await session.deadMan.change(name, request, level, signal)
+      markChanged()
+    }
+    return {}
+  })
 }
 
 /** The firmware counts edges, so a pulse between two polls is not missed. */

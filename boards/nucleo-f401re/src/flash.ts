@@ -1,4 +1,14 @@
-import { arg, type Bench, ClawError, defineTool, type Parsed } from '@claw/core'
+import { resolve } from 'node:path'
+import {
+  arg,
+  type Bench,
+  ClawError,
+  defineTool,
+  type Parsed,
+  type ToolContext,
+  type ToolResult,
+  trackChanges,
+} from '@claw/core'
 import { checkFirmware } from '@claw/line-protocol'
 import { findPort } from '@claw/serial'
 import { checkImage, FLASH, readOwnImage, versionOf } from './image.js'
@@ -34,6 +44,53 @@ async function requireRunning(version: string, port: string): Promise<void> {
   throw new ClawError('verify_failed', `the board still runs its old firmware. ${RETRY}`)
 }
 
+async function flash(
+  { file }: Args,
+  {
+    device,
+    files,
+    options,
+    configFolder = '',
+    progress,
+    signal,
+  }: ToolContext<{ mounts?: string[] }>,
+  root: string,
+  markChanged: () => void,
+): Promise<ToolResult> {
+  const image = file ? Buffer.from(await files.read(file, FLASH.bytes)) : await readOwnImage()
+  if (file) checkImage(image, file)
+  const { path, serial_number } = (device?.details ?? {}) as Record<string, string | undefined>
+  // A path may have passed to another board since it was seen.
+  const port = await findPort(serial_number ? { serial_number } : { port: path }, root)
+
+  progress(STEPS.programming, STEPS.done)
+  const mounts = options.mounts?.map((mount) => resolve(configFolder, mount))
+  const taken = await program(image, () => findDrive(port, mounts, root), signal, markChanged)
+  progress(STEPS.checking, STEPS.done)
+  const version = versionOf(image)
+  if (version) await requireRunning(version, port.path)
+  else if (!taken) {
+    throw new ClawError(
+      'timeout',
+      `${file} was copied, but the drive never showed that the ST-LINK took it. Plug the board in again, and see what it runs.`,
+    )
+  }
+  progress(STEPS.done, STEPS.done)
+
+  const data = { bytes: image.length, port: port.path }
+  return version
+    ? {
+        success: true,
+        output: `${FIRMWARE.name} ${version} answers on ${port.path}.`,
+        data: { ...data, firmware: FIRMWARE.name, version },
+      }
+    : {
+        success: true,
+        output: `The ST-LINK took ${file} (${image.length} bytes) and reported no failure. Whether it runs was not checked.`,
+        data: { ...data, firmware: null },
+      }
+}
+
 export const createFlashTool = (root: string) =>
   defineTool<Args, { mounts?: string[] }>({
     name: 'nucleo_flash',
@@ -47,37 +104,6 @@ export const createFlashTool = (root: string) =>
       if (device?.boardType === BOARD_TYPE) return undefined
       throw new ClawError('unsupported', `it is a ${device?.boardType}, not a ${BOARD_TYPE}.`)
     },
-    async execute({ file }, { device, files, options, progress, signal }) {
-      const image = file ? Buffer.from(await files.read(file, FLASH.bytes)) : await readOwnImage()
-      if (file) checkImage(image, file)
-      const { path, serial_number } = (device?.details ?? {}) as Record<string, string | undefined>
-      // A path may have passed to another board since it was seen.
-      const port = await findPort(serial_number ? { serial_number } : { port: path }, root)
-
-      progress(STEPS.programming, STEPS.done)
-      const taken = await program(image, () => findDrive(port, options.mounts, root), signal)
-      progress(STEPS.checking, STEPS.done)
-      const version = versionOf(image)
-      if (version) await requireRunning(version, port.path)
-      else if (!taken) {
-        throw new ClawError(
-          'timeout',
-          `${file} was copied, but the drive never showed that the ST-LINK took it. Plug the board in again, and see what it runs.`,
-        )
-      }
-      progress(STEPS.done, STEPS.done)
-
-      const data = { bytes: image.length, port: port.path }
-      return version
-        ? {
-            success: true,
-            output: `${FIRMWARE.name} ${version} answers on ${port.path}.`,
-            data: { ...data, firmware: FIRMWARE.name, version },
-          }
-        : {
-            success: true,
-            output: `The ST-LINK took ${file} (${image.length} bytes) and reported no failure. Whether it runs was not checked.`,
-            data: { ...data, firmware: null },
-          }
-    },
+    execute: (args, context) =>
+      trackChanges((markChanged) => flash(args, context, root, markChanged), { marksAll: true }),
   })

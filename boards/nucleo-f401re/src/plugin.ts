@@ -1,6 +1,6 @@
 import { arg, defineBoard, definePlugin } from '@claw/core'
 import { createLinePeripheral, foundAsNumbered } from '@claw/line-protocol'
-import { claimPort } from '@claw/serial'
+import { anchorPort, claimPort } from '@claw/serial'
 import { createFlashTool } from './flash.js'
 import { BOARD_TYPE, describeBoard, settings } from './model.js'
 import { discoverNucleos } from './st-link.js'
@@ -20,7 +20,7 @@ export const createNucleoPlugin = (root: string) =>
         settings,
         discover: () => discoverNucleos(root),
         foundAs: (name) => foundAsNumbered('nucleo', name),
-        claims: (address) => claimPort(address, root),
+        claims: (address, context) => claimPort(anchorPort(address, context), root),
         create: (found, context) =>
           createLinePeripheral(found, context, describeBoard(found.settings), root),
       }),

@@ -21,10 +21,11 @@ async function look(drive: string) {
   return { pending: names.includes(IMAGE), report }
 }
 
-const toFailure = (report: string) =>
+const toFailure = (report: string, data?: ClawError['data']) =>
   new ClawError(
     'verify_failed',
     `the ST-LINK reports in ${REPORT}: "${printable(report.trim().slice(0, REPORT_CHARACTERS))}". Check the two jumpers on CN2, plug the board in again, and repeat.`,
+    data,
   )
 
 /**
@@ -35,14 +36,16 @@ export async function program(
   image: Uint8Array,
   locate: () => Promise<string>,
   signal: AbortSignal,
+  onCopied: () => void,
 ): Promise<boolean> {
   const drive = await locate()
   const oldReport = (await look(drive))?.report
   signal.throwIfAborted()
   await copyToDrive(join(drive, IMAGE), image).catch((error: unknown) => {
     // A probe that cannot reach its chip offers a drive with no room, and says why.
-    throw oldReport === undefined ? error : toFailure(oldReport)
+    throw oldReport === undefined ? error : toFailure(oldReport, ClawError.from(error).data)
   })
+  onCopied()
 
   for (const deadline = Date.now() + WAIT_MS; Date.now() < deadline; ) {
     await sleep(POLL_MS, undefined, { signal })

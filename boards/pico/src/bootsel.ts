@@ -37,11 +37,13 @@ export async function installMicroPython(
   image: Uint8Array,
   root: string,
   signal: AbortSignal,
+  onCopied: () => void,
 ): Promise<string> {
   checkUf2(image, drive.chip)
   const before = await listMicroPythonPorts(root)
   signal.throwIfAborted()
   await copyToDrive(join(drive.path, 'micropython.uf2'), image)
+  onCopied()
 
   for (const deadline = performance.now() + PORT_WAIT_MS; performance.now() < deadline; ) {
     await sleep(POLL_MS, undefined, { signal })
@@ -60,6 +62,5 @@ export async function installMicroPython(
   throw new ClawError(
     'timeout',
     `the UF2 was copied, but no MicroPython port appeared in ${PORT_WAIT_MS / 1000} s. Check that it is for this board.`,
-    { changed: true },
   )
 }

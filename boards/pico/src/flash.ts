@@ -1,5 +1,15 @@
 import { realpath } from 'node:fs/promises'
-import { arg, type Bench, ClawError, defineTool, type Parsed, type ToolContext } from '@claw/core'
+import { resolve } from 'node:path'
+import {
+  arg,
+  type Bench,
+  ClawError,
+  defineTool,
+  type Parsed,
+  type ToolContext,
+  type ToolResult,
+  trackChanges,
+} from '@claw/core'
 import { checkFirmware } from '@claw/line-protocol'
 import { findPort } from '@claw/serial'
 import { findBootselDrives, installMicroPython } from './bootsel.js'
@@ -20,14 +30,10 @@ const parameters = arg.object({
 type Args = Parsed<typeof parameters>
 type Context = ToolContext<{ mounts?: string[] }>
 
-const unchanged = { changed: false }
-
 const askWhich = (candidates: string[]) =>
-  new ClawError(
-    'ambiguous_device',
-    `say which Pico to flash: ${candidates.join(' or ')}.`,
-    unchanged,
-  )
+  new ClawError('ambiguous_device', `say which Pico to flash: ${candidates.join(' or ')}.`, {
+    changed: false,
+  })
 
 /** A Pico in BOOTSEL mode has no port, so it may be any that is offline, and gets that one's rules. */
 function chooseDevice({ device, drive }: Args, bench: Bench): string | false {
@@ -51,9 +57,16 @@ async function findDevicePort({ device }: Context, root: string): Promise<string
 }
 
 /** The port of the board to flash, with MicroPython on it. */
-async function reachMicroPython(args: Args, context: Context, root: string) {
-  const { device, options, files, signal } = context
-  const drives = await findBootselDrives(options.mounts)
+async function reachMicroPython(
+  args: Args,
+  context: Context,
+  root: string,
+  markChanged: () => void,
+) {
+  const { device, options, configFolder = '', files, signal } = context
+  const drives = await findBootselDrives(
+    options.mounts?.map((mount) => resolve(configFolder, mount)),
+  )
   const names = drives.map(({ path }) => `drive "${path}"`)
   const port = args.drive && !args.device ? undefined : await findDevicePort(context, root)
   if (port) {
@@ -69,19 +82,57 @@ async function reachMicroPython(args: Args, context: Context, root: string) {
     throw new ClawError(
       'no_device',
       'no Pico was found. Plug it in with BOOTSEL held, and mount its drive. If that is in an unusual place, set the plugin\'s "mounts" option.',
-      unchanged,
     )
   }
   if (!args.file) {
     throw new ClawError(
       'invalid_argument',
       `the Pico at ${drive.path} needs MicroPython first. Download the UF2 for your board from https://micropython.org/download/, and give it as file.`,
-      unchanged,
     )
   }
   const image = await files.read(args.file, MAX_UF2_BYTES)
   context.progress(PERCENT.copying, PERCENT.done)
-  return { port: await installMicroPython(drive, image, root, signal), installed: true }
+  return {
+    port: await installMicroPython(drive, image, root, signal, markChanged),
+    installed: true,
+  }
+}
+
+async function flash(
+  args: Args,
+  context: Context,
+  root: string,
+  markChanged: () => void,
+): Promise<ToolResult> {
+  const { port, installed } = await reachMicroPython(args, context, root, markChanged)
+  const { uploading, checking, done } = PERCENT
+  const backup = await inRawRepl(port, context.signal, (run) =>
+    uploadFirmware(run, markChanged, (part) =>
+      context.progress(Math.round(uploading + part * (checking - uploading)), done),
+    ),
+  )
+  const { name, version } = await checkFirmware(port, settings.parse({}), {
+    ...FIRMWARE,
+    mend: 'Check that no boot.py on the board keeps main.py from starting.',
+  })
+  context.progress(done, done)
+  const output = [
+    installed && 'Installed MicroPython.',
+    !installed && args.file && 'MicroPython was there already, so the UF2 was not used.',
+    backup && `The old main.py is on the board as ${backup}.`,
+    `${name} ${version} answers on ${port}.`,
+  ]
+  return {
+    success: true,
+    output: output.filter(Boolean).join(' '),
+    data: {
+      firmware: name,
+      version,
+      port,
+      installed_micropython: installed,
+      ...(backup && { backup }),
+    },
+  }
 }
 
 export const createFlashTool = (root: string) =>
@@ -97,35 +148,6 @@ export const createFlashTool = (root: string) =>
       if (!device || device.boardType === 'pico') return undefined
       throw new ClawError('unsupported', `it is a ${device.boardType}, not a pico.`)
     },
-    async execute(args, context) {
-      const { port, installed } = await reachMicroPython(args, context, root)
-      const { uploading, checking, done } = PERCENT
-      const backup = await inRawRepl(port, context.signal, (run) =>
-        uploadFirmware(run, (part) =>
-          context.progress(Math.round(uploading + part * (checking - uploading)), done),
-        ),
-      )
-      const { name, version } = await checkFirmware(port, settings.parse({}), {
-        ...FIRMWARE,
-        mend: 'Check that no boot.py on the board keeps main.py from starting.',
-      })
-      context.progress(done, done)
-      const output = [
-        installed && 'Installed MicroPython.',
-        !installed && args.file && 'MicroPython was there already, so the UF2 was not used.',
-        backup && `The old main.py is on the board as ${backup}.`,
-        `${name} ${version} answers on ${port}.`,
-      ]
-      return {
-        success: true,
-        output: output.filter(Boolean).join(' '),
-        data: {
-          firmware: name,
-          version,
-          port,
-          installed_micropython: installed,
-          ...(backup && { backup }),
-        },
-      }
-    },
+    execute: (args, context) =>
+      trackChanges((markChanged) => flash(args, context, root, markChanged), { marksAll: true }),
   })

@@ -1,6 +1,6 @@
 import { arg, defineBoard, definePlugin } from '@claw/core'
 import { createLinePeripheral, discoverUsb, foundAsNumbered } from '@claw/line-protocol'
-import { claimPort } from '@claw/serial'
+import { anchorPort, claimPort } from '@claw/serial'
 import { createFlashTool } from './flash.js'
 import { describeBoard, settings, USB_IDS } from './model.js'
 
@@ -19,7 +19,7 @@ export const createPicoPlugin = (root: string) =>
         settings,
         discover: () => discoverUsb(USB_IDS, root),
         foundAs: (name) => foundAsNumbered('pico', name),
-        claims: (address) => claimPort(address, root),
+        claims: (address, context) => claimPort(anchorPort(address, context), root),
         create: (found, context) =>
           createLinePeripheral(found, context, describeBoard(found.settings), root),
       }),

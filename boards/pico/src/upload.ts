@@ -34,6 +34,7 @@ os.rename('claw.tmp', 'main.py')`
  */
 export async function uploadFirmware(
   run: Run,
+  beforeWriting: () => void,
   progress: (part: number) => void,
 ): Promise<string | undefined> {
   const { createHash } = await import('node:crypto')
@@ -49,6 +50,7 @@ export async function uploadFirmware(
   await run(DEFINE_DIGEST)
   if ((await run("print(digest('main.py'))")) === digest) return undefined
 
+  beforeWriting()
   await run("f = open('claw.tmp', 'wb')")
   for (let at = 0; at < source.length; at += CHUNK_BYTES) {
     await run(`f.write(binascii.a2b_base64('${source.toString('base64', at, at + CHUNK_BYTES)}'))`)

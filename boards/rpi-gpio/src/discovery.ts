@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs'
-import { basename } from 'node:path'
+import { basename, resolve } from 'node:path'
 import { arg, ClawError, type Found } from '@claw/core'
 import { chardevChip, chardevChips } from './chardev.js'
 import type { Chip } from './chip.js'
@@ -20,6 +20,13 @@ export const settings = arg.object({
     .optional(),
   base_path: arg.string().optional(),
 })
+
+/** The same settings, with `base_path` made absolute from the config's folder. */
+export const anchorPath = (
+  given: Settings,
+  { configFolder = '' }: { configFolder?: string } = {},
+): Settings =>
+  given.base_path ? { ...given, base_path: resolve(configFolder, given.base_path) } : given
 
 /** Chip numbers and sysfs bases change between kernels, so the header's chip goes by its label. */
 export function pickChip(chips: Chip[], { chip, base_path }: Settings): Chip {

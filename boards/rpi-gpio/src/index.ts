@@ -1,6 +1,6 @@
 import { defineBoard, definePlugin } from '@claw/core'
 import { checkLinux } from '@claw/posix'
-import { discoverHeader, findChip, type Settings, settings } from './discovery.js'
+import { anchorPath, discoverHeader, findChip, type Settings, settings } from './discovery.js'
 import { createGpio } from './peripheral.js'
 
 export default definePlugin({
@@ -15,15 +15,16 @@ export default definePlugin({
       settings,
       discover: async () => [discoverHeader()],
       foundAs: (name = 'gpio0') => (name === 'gpio0' ? { id: 'header', settings: {} } : undefined),
-      async claims(settings) {
+      async claims(settings, context) {
         try {
-          return [findChip(settings).path]
+          return [findChip(anchorPath(settings, context)).path]
         } catch {
           // A chip that cannot be found takes nothing, and `locate` gives the reason.
           return []
         }
       },
-      create: ({ name, settings }, context) => createGpio(name, settings, context),
+      create: ({ name, settings }, context) =>
+        createGpio(name, anchorPath(settings, context), context),
     }),
   ],
 })

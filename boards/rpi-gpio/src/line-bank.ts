@@ -80,7 +80,8 @@ export class LineBank {
   }
 
   async #take(pin: string): Promise<void> {
-    if (this.#isClosed) throw new ClawError('disconnected', `${this.chip.path} is not open.`)
+    if (this.#isClosed)
+      throw new ClawError('disconnected', `${this.chip.path} is not open.`, { changed: false })
     if (this.#held.has(pin)) return
     const offset = this.#offsets.get(pin)
     if (offset === undefined) throw new ClawError('invalid_argument', `there is no pin ${pin}.`)

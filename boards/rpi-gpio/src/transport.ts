@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { ClawError, type Commands, createTransport, type Transport } from '@claw/core'
+import { ClawError, type Commands, createTransport, type Transport, trackChanges } from '@claw/core'
 import type { EdgeListener } from './chip.js'
 import type { LineBank } from './line-bank.js'
 
@@ -53,26 +53,36 @@ async function waitForEdge(
 export const createGpioTransport = (opened: () => LineBank): Transport =>
   createTransport({
     'gpio.read': ({ pins, pull }, signal) =>
-      opened().use(
-        pins,
-        async (line) => {
-          if (pull) {
-            for (const pin of pins) line(pin).setPull(pull)
-            await sleep(PULL_SETTLE_MS)
-          }
-          return { values: pins.map((pin) => line(pin).read()) }
-        },
-        signal,
+      trackChanges((markChanged) =>
+        opened().use(
+          pins,
+          async (line) => {
+            if (pull) {
+              for (const pin of pins) {
+                line(pin).setPull(pull)
+                markChanged()
+              }
+              await sleep(PULL_SETTLE_MS)
+            }
+            return { values: pins.map((pin) => line(pin).read()) }
+          },
+          signal,
+        ),
       ),
 
     'gpio.write': ({ pins }, signal) =>
-      opened().use(
-        pins.map(({ pin }) => pin),
-        (line) => {
-          for (const { pin, state } of pins) line(pin).write(state)
-          return {}
-        },
-        signal,
+      trackChanges((markChanged) =>
+        opened().use(
+          pins.map(({ pin }) => pin),
+          (line) => {
+            for (const { pin, state } of pins) {
+              line(pin).write(state)
+              markChanged()
+            }
+            return {}
+          },
+          signal,
+        ),
       ),
 
     'gpio.wait': (params, signal) => waitForEdge(opened(), params, signal),

@@ -1,6 +1,6 @@
 import { basename } from 'node:path'
 import { defineBoard } from '@claw/core'
-import { claimPort, listPorts } from './discovery.js'
+import { anchorPort, claimPort, listPorts } from './discovery.js'
 import { aliasesOf, createSerialPeripheral, type Host } from './peripheral.js'
 import { settings } from './settings.js'
 
@@ -20,6 +20,7 @@ export const createSerialBoard = (host: Host) =>
       /^(\/dev\/)?(tty|cu\.|COM\d)/.test(port)
         ? { id: port, name: basename(port), aliases: [port], settings: { port } }
         : undefined,
-    claims: (address) => claimPort(address, host.root),
-    create: (found, context) => createSerialPeripheral(found, context, host),
+    claims: (address, context) => claimPort(anchorPort(address, context), host.root),
+    create: ({ name, settings }, context) =>
+      createSerialPeripheral({ name, settings: anchorPort(settings, context) }, context, host),
   })

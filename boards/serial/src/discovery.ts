@@ -51,6 +51,15 @@ export async function listPorts(root = '/'): Promise<PortInfo[]> {
   return ports.sort((one, other) => one.path.localeCompare(other.path, 'en', { numeric: true }))
 }
 
+/** The same settings, with a `port` such as `./tty` made absolute from the config's folder. */
+export function anchorPort<Settings extends PortAddress>(
+  settings: Settings,
+  { configFolder = '' }: { configFolder?: string } = {},
+): Settings {
+  const { port } = settings
+  return port?.startsWith('.') ? { ...settings, port: resolve(configFolder, port) } : settings
+}
+
 /** `ttyUSB0` as `/dev/ttyUSB0`, and `\\.\com3` as `COM3`. */
 export function toPath(port: string, root = '/'): string {
   if (isTcp(port)) return port

@@ -27,4 +27,5 @@ export default definePlugin({
     throw new ClawError('unsupported', `it needs Linux, macOS or Windows, not ${process.platform}.`)
   },
 })
+export { anchorPort } from './discovery.js'
 export type { PortInfo } from './port-info.js'

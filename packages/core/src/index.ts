@@ -66,4 +66,5 @@ export {
   type ToolHints,
   type ToolScope,
 } from './tool.js'
+export { trackChanges } from './track-changes.js'
 export { type CommandHandlers, createTransport, type Transport } from './transport.js'

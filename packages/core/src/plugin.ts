@@ -65,7 +65,7 @@ export interface Board<Settings = unknown, Options = unknown> {
    */
   foundAs?(name?: string): Found<Settings> | undefined
   /** The hardware that a device takes: real paths, USB serial numbers. Each has one owner. */
-  claims?(settings: Settings): Promise<string[]>
+  claims?(settings: Settings, context?: PluginContext<Options>): Promise<string[]>
   create(found: { name: string; settings: Settings }, context: DeviceContext<Options>): Peripheral
   /** For `--twin`: a simulated device that touches nothing real. The default is the simulator's. */
   twin?(found: { name: string; settings: Settings }, context: DeviceContext<Options>): Peripheral

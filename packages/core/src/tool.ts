@@ -66,6 +66,8 @@ export interface ToolContext<Options = unknown> extends ToolScope {
   readonly options: Options
   /** claw's own folder, `~/.claw`. */
   readonly home: string
+  /** The config's folder, where the relative paths in options start. */
+  readonly configFolder?: string
   /** Kept between calls for each client and device, such as the place in a serial buffer. */
   readonly memory: Map<string, unknown>
   /** Also marks a point where an interlock may read the same chip, until the next Command. */

@@ -82,6 +82,7 @@ test.each([
   const { flash, drives } = await startBench([{ target: pty.path }])
   const [result] = await Promise.all([flash(), takeImage(drives[0])])
   expect(result).toMatchObject({ success: false, error: expect.stringContaining(why) })
+  expect(result.data.changed).toBe(true)
 })
 
 test('with two Nucleos it asks which, and copies only to the drive of that one', async () => {
@@ -115,6 +116,16 @@ test.each([
   const { flash, copies } = await startBench(probes, config)
   expect(await flash(args)).toMatchObject({ code, error: expect.stringContaining(why) })
   expect(copies()).toEqual([])
+})
+
+test('a flash that is cancelled before the copy has changed nothing', async () => {
+  const { flash, copies } = await startBench([{}])
+  const controller = new AbortController()
+  const result = await flash(APP, {
+    signal: controller.signal,
+    onProgress: () => controller.abort(),
+  })
+  expect([result.code, result.data.changed, copies()]).toEqual(['cancelled', false, []])
 })
 
 test('a drive that is not mounted is named', async () => {

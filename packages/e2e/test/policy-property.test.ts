@@ -71,7 +71,8 @@ const policy = fc.record({ access, rules: fc.array(rule, { maxLength: 3 }) })
 function accessTo(part, { access, rules }, called) {
   const [kind, number] = part.split(' ')
   const matches = ({ device, tool, addr, pins }) =>
-    device !== 'elsewhere' && (!tool || tool.includes(called)) &&
+    device !== 'elsewhere' &&
+    (!tool || tool.includes(called)) &&
     ((!addr && !pins) ||
       (kind === 'addr' && addr?.includes(+number)) ||
       (kind === 'pin' && pins?.some(({ line }) => line === +number)))
@@ -178,22 +179,22 @@ function partsOf({ name, params }) {
 }
 
 async function start(own, home) {
-      const { bench, look } = wireUp()
-      const claw = await boot(
-        {
-          peripherals: {
-            devices: [
-              { name: 'sim0', board_type: 'sim', pins: { pump: { pin: 7, active_low: true } } },
-            ],
-          },
-          tools: { i2c: { enabled: true }, spi: { enabled: true }, serial: { enabled: true } },
-          policy: asTable(own),
-        },
-        {
-          only: [bench.plugin, chips, { name: 'sneak', apiVersion: 1, tools: [sneak] }],
-          env: { CLAW_HOME: createFolder({ 'policy.toml': asToml(home) }) },
-        },
-      )
+  const { bench, look } = wireUp()
+  const claw = await boot(
+    {
+      peripherals: {
+        devices: [
+          { name: 'sim0', board_type: 'sim', pins: { pump: { pin: 7, active_low: true } } },
+        ],
+      },
+      tools: { i2c: { enabled: true }, spi: { enabled: true }, serial: { enabled: true } },
+      policy: asTable(own),
+    },
+    {
+      only: [bench.plugin, chips, { name: 'sneak', apiVersion: 1, tools: [sneak] }],
+      env: { CLAW_HOME: createFolder({ 'policy.toml': asToml(home) }) },
+    },
+  )
   const reached = []
   bench.onCommand((command) => void reached.push(...partsOf(command)))
   return { claw, look, reached }
@@ -218,7 +219,8 @@ test('whatever is called, under whatever policy, nothing protected ever changes'
           const before = look()
           await claw.call(tool, { ...args, confirm }, { approve })
           for (const part of reached.splice(0)) {
-            for (const layer of [own, home]) expect(accessTo(part, layer), `${tool} reached ${part}`).not.toBe('none')
+            for (const layer of [own, home])
+              expect(accessTo(part, layer), `${tool} reached ${part}`).not.toBe('none')
           }
           for (const [part, state] of Object.entries(look())) {
             if (state === before[part]) continue
@@ -245,11 +247,21 @@ test('whatever is called, under whatever policy, nothing protected ever changes'
 const probes = [
   ...[0x20, 0x68].flatMap((addr) => [
     { tool: 'i2c_read', part: `addr ${addr}`, args: () => ({ addr, register: 1 }) },
-    { tool: 'i2c_write', part: `addr ${addr}`, writes: true, args: (n) => ({ addr, register: 1, data: [n] }) },
+    {
+      tool: 'i2c_write',
+      part: `addr ${addr}`,
+      writes: true,
+      args: (n) => ({ addr, register: 1, data: [n] }),
+    },
   ]),
   ...Object.entries(PINS).flatMap(([line, names]) => [
     { tool: 'gpio_read', part: `pin ${line}`, args: (n) => ({ pin: names[n % names.length] }) },
-    { tool: 'gpio_toggle', part: `pin ${line}`, writes: true, args: (n) => ({ pin: names[n % names.length] }) },
+    {
+      tool: 'gpio_toggle',
+      part: `pin ${line}`,
+      writes: true,
+      args: (n) => ({ pin: names[n % names.length] }),
+    },
   ]),
   { tool: 'serial_read', part: 'serial', args: () => ({ timeout_ms: 1 }) },
   { tool: 'serial_write', part: 'serial', writes: true, args: (n) => ({ data: [n] }) },
@@ -264,27 +276,44 @@ const probing = fc.record({ probe: pick(...probes), batched: fc.boolean(), answe
 test('what policy allows works, and what it forbids sends nothing, under rules on tools too', async () => {
   const outcomes = new Set()
   const attempts = fc.array(probing, { minLength: 25, maxLength: 25 })
-  const property = fc.asyncProperty(policyWithTools, policyWithTools, attempts, async (own, home, attempts) => {
-    const { claw, look, reached } = await start(own, home)
-    try {
-      for (const [index, { probe, batched, answer }] of attempts.entries()) {
-        const { tool, part, writes = false } = probe
-        const enough = writes ? ['write', answer && 'ask'] : ['write', 'ask', 'read']
-        const allowed = [own, home].every((layer) => enough.includes(accessTo(part, layer, tool)))
-        const args = probe.args(index + 1)
-        const [name, given] = batched ? ['batch', { steps: [{ tool, args }] }] : [tool, args]
-        const before = look()[part]
-        const result = await claw.call(name, { ...given, confirm: writes }, { approve: async () => answer })
-        expect(
-          { code: result.code, reached: [...new Set(reached.splice(0))], changed: look()[part] !== before },
-          `${name}: ${tool} on ${part}. ${result.error}`,
-        ).toEqual(allowed ? { reached: [part], changed: writes } : { code: 'denied', reached: [], changed: false })
-        outcomes.add(`${tool} ${part} ${allowed}`)
+  const property = fc.asyncProperty(
+    policyWithTools,
+    policyWithTools,
+    attempts,
+    async (own, home, attempts) => {
+      const { claw, look, reached } = await start(own, home)
+      try {
+        for (const [index, { probe, batched, answer }] of attempts.entries()) {
+          const { tool, part, writes = false } = probe
+          const enough = writes ? ['write', answer && 'ask'] : ['write', 'ask', 'read']
+          const allowed = [own, home].every((layer) => enough.includes(accessTo(part, layer, tool)))
+          const args = probe.args(index + 1)
+          const [name, given] = batched ? ['batch', { steps: [{ tool, args }] }] : [tool, args]
+          const before = look()[part]
+          const result = await claw.call(
+            name,
+            { ...given, confirm: writes },
+            { approve: async () => answer },
+          )
+          expect(
+            {
+              code: result.code,
+              reached: [...new Set(reached.splice(0))],
+              changed: look()[part] !== before,
+            },
+            `${name}: ${tool} on ${part}. ${result.error}`,
+          ).toEqual(
+            allowed
+              ? { reached: [part], changed: writes }
+              : { code: 'denied', reached: [], changed: false },
+          )
+          outcomes.add(`${tool} ${part} ${allowed}`)
+        }
+      } finally {
+        await claw.close()
       }
-    } finally {
-      await claw.close()
-    }
-  })
+    },
+  )
   await fc.assert(property, { numRuns: 60 })
   expect(outcomes.size).toBe(2 * probes.length)
 }, 120_000)

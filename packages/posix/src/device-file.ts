@@ -86,7 +86,8 @@ export class DeviceFile<Driver extends { close(): void }> {
   }
 
   #opened() {
-    if (!this.#open) throw new ClawError('disconnected', `${this.path} is not open.`)
+    if (!this.#open)
+      throw new ClawError('disconnected', `${this.path} is not open.`, { changed: false })
     return this.#open
   }
 

@@ -205,6 +205,7 @@ export class Dispatcher {
       ...scope,
       options: this.context.options,
       home: this.context.home,
+      configFolder: this.context.configFolder,
       memory: device?.memory ?? this.#memory,
       signal,
       files,

@@ -19,7 +19,7 @@ const VOLATILE = `The level lasts only while this command runs. Keep it with --h
 
 /** What a running tool is given, besides its device. */
 export interface Facilities {
-  readonly setup: Pick<Setup, 'dataHome' | 'oneShot'>
+  readonly setup: Pick<Setup, 'dataHome' | 'configFolder' | 'oneShot'>
   readonly checkpoints: Checkpoints
   readonly bench: Bench
   readonly chips: DeclaredChips
@@ -159,6 +159,7 @@ export class Execution {
       origin: terms.origin,
       options: step.implementation.options,
       home: facilities.setup.dataHome,
+      configFolder: facilities.setup.configFolder,
       signal,
       files: consent.hashes ? asApproved(files, consent.hashes) : files,
       memory: this.#memory.values,

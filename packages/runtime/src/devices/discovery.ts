@@ -26,7 +26,7 @@ function checkClaims(claims: unknown): string[] {
 
 /** A configured device claims nothing while its hardware cannot be found. */
 export async function claimsOf(board: Board, plugin: PluginEntry, settings: unknown) {
-  const ask = () => board.claims?.(settings)
+  const ask = () => board.claims?.(settings, plugin.context)
   const claims = await withDeadline(ask, LOOK_DEADLINE_MS, 'its claims()').catch(() => [])
   try {
     return checkClaims(claims ?? [])
@@ -44,7 +44,7 @@ async function look(board: Board, plugin: PluginEntry): Promise<Sighting[]> {
   const sightings: Sighting[] = []
   for (const found of (await board.discover?.(plugin.context)) ?? []) {
     const settings = await validator.parse(found.settings ?? {})
-    const claims = checkClaims((await board.claims?.(settings)) ?? [])
+    const claims = checkClaims((await board.claims?.(settings, plugin.context)) ?? [])
     if (typeof (found.name ?? '') !== 'string' || !Array.isArray(found.aliases ?? []))
       throw new TypeError('its discover() must return a string as "name", and a list as "aliases".')
     sightings.push({ key: `${board.type} ${found.id}`, board, plugin, found, settings, claims })

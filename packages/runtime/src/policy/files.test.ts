@@ -1,12 +1,20 @@
-import { readdirSync, readFileSync, symlinkSync } from 'node:fs'
+import { chmodSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createFolder } from '@claw/fixtures'
 import { expect, test } from 'vitest'
 import { plugin, start, tool } from '../../test/bench.js'
 
 const parameters = { type: 'object' }
+const opened = []
 const filer = plugin('filer', {
   tools: [
+    tool('grow', {
+      parameters,
+      async execute({ path, overwrite }, { files }) {
+        opened.push(await files.open(path, { overwrite }))
+        return { success: true, output: '' }
+      },
+    }),
     tool('load', {
       parameters,
       execute: async ({ path }, { files }) => ({
@@ -108,4 +116,79 @@ test.each([
     code: 'invalid_argument',
     error: expect.stringMatching(error),
   })
+})
+
+test.each(['load', 'save', 'grow'])('%s refuses a path of 20,000 parts', async (name) => {
+  const { call } = await startIn({})
+  expect(await call(name, { path: 'a/'.repeat(20_000) })).toMatchObject({
+    code: 'invalid_argument',
+    error: expect.stringContaining('over the limit of 4096'),
+  })
+  expect((await call(name, { path: 'a/'.repeat(2000) })).code).toBe('invalid_argument')
+})
+
+test.runIf(process.platform === 'linux')(
+  'a full disk is named, and the old file stays',
+  async () => {
+    const { call, cwd } = await startIn({ 'a.bin': 'old' })
+    const content = (async function* () {
+      yield Buffer.from('half')
+      writeFileSync('/dev/full', 'rest')
+    })()
+    expect(await call('save', { path: 'a.bin', overwrite: true, content })).toMatchObject({
+      code: 'permission',
+      error: expect.stringMatching(/no space left.*Free some space/),
+    })
+    expect(readFileSync(join(cwd, 'a.bin'), 'utf8')).toBe('old')
+  },
+)
+
+test.each([0o600, 0o666])('a replaced file keeps its mode, %i', async (mode) => {
+  const { call, cwd } = await startIn({ 'a.bin': 'old' })
+  chmodSync(join(cwd, 'a.bin'), mode)
+  expect((await call('save', { path: 'a.bin', overwrite: true })).success).toBe(true)
+  expect(statSync(join(cwd, 'a.bin')).mode & 0o777).toBe(mode)
+})
+
+test('no tool writes a file that a program takes orders from', async () => {
+  const paths = [
+    'main.py',
+    'flash.SH',
+    '.mcp.json',
+    '.git/hooks/pre-commit',
+    'sub/.git',
+    'board.cfg',
+    'a.tcl',
+    'Makefile',
+    '.claude/settings.json',
+    'latches/a',
+  ]
+  const cwd = createFolder({ ...Object.fromEntries(paths.map((path) => [path, 'old'])), a: 'old' })
+  symlinkSync(join(cwd, 'main.py'), join(cwd, 'link.bin'))
+  symlinkSync(join(cwd, 'a'), join(cwd, 'link.py'))
+  const { call } = await start({ plugins: [filer] }, { cwd, home: cwd })
+  for (const path of [...paths, 'link.bin', 'link.py']) {
+    for (const name of ['save', 'grow'])
+      expect((await call(name, { path, overwrite: true })).code, path).toBe('denied')
+    expect(readFileSync(join(cwd, path), 'utf8')).toBe('old')
+  }
+})
+
+test("a dump can be saved in a worktree under a host's own folder", async () => {
+  const cwd = join(createFolder({ '.claude/worktrees/x/a': '' }), '.claude/worktrees/x')
+  const { call } = await start({ plugins: [filer] }, { cwd })
+  expect((await call('save', { path: 'dump.bin' })).success).toBe(true)
+})
+
+test('an opened file outlives its call, grows in order, and has the checks of a write', async () => {
+  const { call, cwd } = await startIn({ 'a.csv': 'old' })
+  expect((await call('grow', { path: 'a.csv' })).error).toMatch(/exists/)
+  expect((await call('grow', { path: '../a.csv' })).code).toBe('denied')
+  await call('grow', { path: 'a.csv', overwrite: true })
+  const file = opened.pop()
+  await file.append('t\n')
+  expect([file.path, readFileSync(file.path, 'utf8')]).toEqual([join(cwd, 'a.csv'), 't\n'])
+  const rows = ['x'.repeat(2_000_000), '1', '2']
+  await Promise.all([...rows.map((row) => file.append(row)), file.close(), file.close()])
+  expect(readFileSync(file.path, 'utf8') === `t\n${rows.join('')}`).toBe(true)
 })

@@ -1,25 +1,13 @@
-import { existsSync, lstatSync, realpathSync } from 'node:fs'
-import { open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises'
-import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { constants, existsSync, lstatSync, realpathSync } from 'node:fs'
+import { access, open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises'
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { ClawError, type ErrorCode, type Files } from '@claw/core'
+import { ClawError, type Files } from '@claw/core'
+import pLimit from 'p-limit'
 import type { PolicyTable } from '../config/schema.js'
 import { expandHome, type Setup } from '../config/setup.js'
-
-/** What a later run of claw could read as its config, or load as a plugin or a part of one. */
-const CONFIG_NAMES = ['claw.toml', 'package.json']
-const CODE = ['.js', '.mjs', '.cjs', '.ts', '.mts', '.node', '.so', '.dll', '.dylib']
-
-const CODES: Record<string, ErrorCode> = {
-  EACCES: 'permission',
-  EPERM: 'permission',
-  EROFS: 'permission',
-  ENOENT: 'invalid_argument',
-  ENOTDIR: 'invalid_argument',
-  ELOOP: 'invalid_argument',
-  ENAMETOOLONG: 'invalid_argument',
-  ERR_INVALID_ARG_VALUE: 'invalid_argument',
-}
+import { isCode } from './code-files.js'
+import { explained } from './file-errors.js'
 
 function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path)
@@ -30,18 +18,6 @@ function isInside(folder: string, path: string): boolean {
 function realPath(path: string): string {
   if (existsSync(path) || dirname(path) === path) return realpathSync.native(path)
   return join(realPath(dirname(path)), basename(path))
-}
-
-async function explained<T>(path: string, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work()
-  } catch (error) {
-    const { code = '', message } = error as NodeJS.ErrnoException
-    const mapped = CODES[code]
-    if (!mapped) throw error
-    const cause = code === 'ENOENT' ? 'there is no such file or folder' : message.split(',')[0]
-    throw new ClawError(mapped, `${path}: ${cause}. Check the path.`)
-  }
 }
 
 type FileRules = Pick<PolicyTable, 'files'> & { source: string }
@@ -103,14 +79,7 @@ export function createFiles(
       imported,
       [...protectedFiles],
     ].flat()
-    const lower = path.toLowerCase()
-    return (
-      isInHome(path) ||
-      named.some((own) => isInside(realPath(own), path)) ||
-      CONFIG_NAMES.includes(basename(lower)) ||
-      CODE.includes(extname(lower)) ||
-      lower.split(sep).includes('node_modules')
-    )
+    return isInHome(path) || named.some((own) => isInside(realPath(own), path))
   }
 
   function locate(given: string): string {
@@ -119,7 +88,8 @@ export function createFiles(
     return path
   }
 
-  function checkReplaceable(path: string, overwrite: boolean): void {
+  /** Returns the permissions of the file that would be replaced. */
+  function checkReplaceable(path: string, overwrite: boolean): number | undefined {
     const stats = lstatSync(path, { throwIfNoEntry: false })
     if (stats && !stats.isFile())
       throw new ClawError('invalid_argument', `${path} is not a plain file.`)
@@ -128,6 +98,37 @@ export function createFiles(
         'invalid_argument',
         `${path} exists. Choose another name, or give overwrite: true.`,
       )
+    }
+    return stats && stats.mode & 0o777
+  }
+
+  function locateWritable(given: string): string {
+    const path = locate(given)
+    const folder = typedIn ?? setup.workFolder
+    // Both names count, since a symlink called main.py makes code of what it leads to.
+    if (isClaws(path) || isCode(path, realPath(folder)) || isCode(resolve(folder, given), folder)) {
+      throw new ClawError(
+        'denied',
+        `${path} is, or could be, a config, log or code. No tool may write it. Choose a name such as dump.bin.`,
+      )
+    }
+    return path
+  }
+
+  async function replace(path: string, content: Parameters<Files['write']>[1], overwrite: boolean) {
+    const mode = checkReplaceable(path, overwrite)
+    const partial = join(dirname(path), `.claw-${crypto.randomUUID()}.partial`)
+    const file = await open(partial, 'wx', mode)
+    try {
+      // This restores what the umask took away. A FAT drive has no modes, and may refuse.
+      if (mode !== undefined) await file.chmod(mode).catch(() => {})
+      await writeFile(file, content)
+        .then(() => file.sync())
+        .finally(() => file.close())
+      checkReplaceable(path, overwrite)
+      await rename(partial, path)
+    } finally {
+      await rm(partial, { force: true })
     }
   }
 
@@ -149,25 +150,26 @@ export function createFiles(
 
     write: (given, content, { overwrite = false } = {}) =>
       explained(given, async () => {
-        const path = locate(given)
-        if (isClaws(path)) {
-          throw new ClawError(
-            'denied',
-            `${path} is, or could be, claw's config, log or code. No tool may write it.`,
-          )
-        }
-        checkReplaceable(path, overwrite)
-        const partial = join(dirname(path), `.claw-${crypto.randomUUID()}.partial`)
-        const file = await open(partial, 'wx')
-        try {
-          await writeFile(file, content)
-            .then(() => file.sync())
-            .finally(() => file.close())
-          checkReplaceable(path, overwrite)
-          await rename(partial, path)
-          return path
-        } finally {
-          await rm(partial, { force: true })
+        const path = locateWritable(given)
+        await replace(path, content, overwrite)
+        return path
+      }),
+
+    open: (given, { overwrite = false } = {}) =>
+      explained(given, async () => {
+        const path = locateWritable(given)
+        // A read-only file would be emptied, keep its mode, and then not open.
+        if (existsSync(path)) await access(path, constants.W_OK)
+        await replace(path, new Uint8Array(), overwrite)
+        const file = await open(
+          path,
+          constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW,
+        )
+        const inTurn = pLimit(1)
+        return {
+          path,
+          append: (content) => explained(given, () => inTurn(() => file.appendFile(content))),
+          close: () => explained(given, () => inTurn(() => file.close())),
         }
       }),
   }

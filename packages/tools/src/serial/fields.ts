@@ -28,7 +28,9 @@ const until = patterns.map((texts) =>
 )
 
 const cursor = arg.custom({ type: 'string' }, (value) =>
-  /^\s*now\s*$/i.test(String(value)) ? Number.POSITIVE_INFINITY : arg.integer().parse(value),
+  typeof value === 'string' && /^\s*now\s*$/i.test(value)
+    ? Number.POSITIVE_INFINITY
+    : arg.integer().parse(value),
 )
 
 /** An optional number whose range is checked but, to save a model's tokens, not advertised. */
