@@ -1,12 +1,13 @@
 import type { Readable } from 'node:stream'
 import type { Claw } from '@claw/core'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
-import { LineTransport } from './line-transport.js'
+import { createLeaving } from './leaving.js'
+import { serverTransport } from './line-transport.js'
 import { createLastingServer, type Peer } from './server.js'
 import { SuspendedCalls } from './suspended-calls.js'
 
 /**
- * Serves one client on a stream, in whichever revision of MCP it opens with. Gives the function
+ * Serves one MCP host on a stream, in whichever revision of MCP it opens with. Returns the function
  * that ends it, and cancels its calls.
  */
 export function serveConnection(
@@ -16,12 +17,15 @@ export function serveConnection(
   write: (line: string) => void,
 ): () => Promise<void> {
   const suspended = new SuspendedCalls()
+  const leaving = createLeaving()
+  const host = { ...peer, left: leaving.signal }
   const serving = serveStdio(
-    ({ era }) => createLastingServer(claw, peer, era === 'modern' ? suspended : undefined),
-    { transport: new LineTransport(input, write) },
+    ({ era }) => createLastingServer(claw, host, era === 'modern' ? suspended : undefined),
+    { transport: serverTransport(input, write) },
   )
   return () => {
     suspended.refuseAll()
+    leaving.abort()
     return serving.close()
   }
 }

@@ -12,13 +12,13 @@ import {
   isLegacyRequest,
   isSpecType,
 } from '@modelcontextprotocol/server'
-import { refuse } from './http-guard.js'
+import { isAtPath, PATH, refuse } from './http-guard.js'
+import { createLeaving } from './leaving.js'
 import { TOO_LARGE } from './line-transport.js'
+import type { ResultForm } from './results.js'
 import { createLastingServer, createServer } from './server.js'
 import { SuspendedCalls } from './suspended-calls.js'
 import { dropNullArguments } from './wire.js'
-
-export const PATH = '/mcp'
 
 /** Few clients end their session, so the one unused for longest makes way. */
 const MAX_SESSIONS = 256
@@ -27,23 +27,36 @@ const MAX_SESSIONS = 256
  * Revision 2026-07-28 has no sessions. Older clients get one each, without which they could not
  * cancel, be asked, or hear that the tools changed.
  */
-export function createEndpoint(claw: Claw) {
+export function createEndpoint(claw: Claw, results?: ResultForm) {
   const suspended = new SuspendedCalls()
-  const stateless = createMcpHandler(() => createServer(claw, { tag: 'http' }, suspended), {
-    legacy: 'reject',
-  })
+  const stateless = createMcpHandler(
+    () => createServer(claw, { tag: 'http', results }, suspended),
+    {
+      legacy: 'reject',
+    },
+  )
   const serveStateless = toNodeHandler(stateless)
   const stopListening = claw.onToolsChanged(() => stateless.notify.toolsChanged())
   const sessions = new Map<string, Session>()
   let opened = 0
 
+  /** A session counts only once it is initialized, so a refused request displaces no other. */
   async function openSession(): Promise<Session> {
-    if (sessions.size >= MAX_SESSIONS) await sessions.values().next().value?.close()
     const id = randomUUID()
-    const session = new Session({ sessionIdGenerator: () => id })
-    session.onclose = () => sessions.delete(id)
-    sessions.set(id, session)
-    await createLastingServer(claw, { tag: `http${++opened}` }).connect(session)
+    const leaving = createLeaving()
+    const session: Session = new Session({
+      sessionIdGenerator: () => id,
+      async onsessioninitialized() {
+        sessions.set(id, session)
+        if (sessions.size > MAX_SESSIONS) await sessions.values().next().value?.close()
+      },
+    })
+    session.onclose = () => {
+      sessions.delete(id)
+      leaving.abort()
+    }
+    const peer = { tag: `http${++opened}`, left: leaving.signal, results }
+    await createLastingServer(claw, peer).connect(session)
     return session
   }
 
@@ -54,7 +67,7 @@ export function createEndpoint(claw: Claw) {
   }
 
   async function route(request: IncomingMessage, response: ServerResponse) {
-    if (request.url?.replace(/\/?(\?.*)?$/, '') !== PATH) {
+    if (!isAtPath(request)) {
       return refuse(response, 404, `MCP is served at ${PATH}.`)
     }
     const read = await toWebRequest(request, undefined, { maxRequestBodySize: limits.requestBytes })
@@ -68,7 +81,11 @@ export function createEndpoint(claw: Claw) {
     if (isSpecType.CancelledNotification(body) && body.params.requestId !== undefined) {
       session.closeSSEStream(body.params.requestId)
     }
-    return session.handleRequest(request, response, body)
+    try {
+      await session.handleRequest(request, response, body)
+    } finally {
+      if (!session.sessionId) await session.close()
+    }
   }
 
   return {

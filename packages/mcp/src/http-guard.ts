@@ -10,6 +10,11 @@ import {
 
 const SERVER_ERROR = -32000
 
+export const PATH = '/mcp'
+
+export const isAtPath = ({ url }: IncomingMessage): boolean =>
+  url?.replace(/\/?(\?.*)?$/, '') === PATH
+
 /** Answers with an error that is about the HTTP request, and not a call in it. */
 export function refuse(response: ServerResponse, status: number, message: string): false {
   const challenge = status === 401 && { 'www-authenticate': 'Bearer' }
@@ -27,15 +32,28 @@ export function toHostname(host: string): string {
 
 const digest = (text: string) => createHash('sha256').update(text).digest()
 
-/** Gives the check that a request must pass before its body is read. It answers those that fail. */
-export function createGuard(token: string, hosts: readonly string[]) {
-  if (!/^[!-~]+$/.test(token ?? '')) {
+export interface Tokens {
+  token: string
+  operatorToken?: string
+}
+
+export type Verdict = { operator: boolean } | { status: number; message: string }
+
+function checkTokens({ token, operatorToken }: Tokens): void {
+  if ([token ?? '', operatorToken ?? token].some((each) => !/^[!-~]+$/.test(each))) {
     throw new ClawError('invalid_config', 'the token must be printable ASCII, with no spaces.')
   }
-  const expected = digest(token)
+  if (token === operatorToken) {
+    throw new ClawError('invalid_config', "the operator's token must differ from the callers'.")
+  }
+}
+
+/** Returns the check that a request must pass before its body is read. */
+export function createGuard(tokens: Tokens, hosts: readonly string[]) {
+  checkTokens(tokens)
   const names = [...localhostAllowedHostnames(), ...hosts.map(toHostname)]
 
-  return ({ headers, socket }: IncomingMessage, response: ServerResponse): boolean => {
+  return ({ headers, socket }: IncomingMessage): Verdict => {
     // A page can point its own name at this machine, but cannot make the address its name.
     const dialled = socket.localAddress?.replace(/^::ffff:|%.*/g, '')
     const allowed = dialled ? [...names, toHostname(dialled)] : names
@@ -45,12 +63,12 @@ export function createGuard(token: string, hosts: readonly string[]) {
     ]
     for (const check of checks) {
       if (check.ok) continue
-      return refuse(response, 403, `${check.message}. If it is yours, serve with --allow-host.`)
+      return { status: 403, message: `${check.message}. If it is yours, serve with --allow-host.` }
     }
-    const given = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? ''
-    return (
-      timingSafeEqual(digest(given), expected) ||
-      refuse(response, 401, "Send the server's token, as `Authorization: Bearer TOKEN`.")
-    )
+    const given = digest(/^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? '')
+    const is = (token?: string) => token !== undefined && timingSafeEqual(given, digest(token))
+    if (is(tokens.token)) return { operator: false }
+    if (is(tokens.operatorToken)) return { operator: true }
+    return { status: 401, message: "Send the server's token, as `Authorization: Bearer TOKEN`." }
   }
 }

@@ -93,9 +93,28 @@ test('each session is its own client, and past 256 the least used one ends', asy
   expect((await send(idle, { body: CALL })).status).toBe(404)
 })
 
+test('requests that are refused end no session', async () => {
+  const { send } = await serve()
+  const { session } = await send()
+  for (let count = 0; count < 256; count++) {
+    expect((await send({ accept: 'text/html' })).status).toBe(406)
+  }
+  expect((await send(session, { body: CALL })).status).toBe(200)
+})
+
+test('results have the form that was asked for', async () => {
+  const { send } = await serve({ results: 'text' })
+  const { body } = await send((await send()).session, { body: CALL })
+  expect(body).toContain('sim0')
+  expect(body).not.toContain('structuredContent')
+})
+
 test('it will not start without a token, or on a port that is taken', async () => {
   const { claw, url } = await serve()
   await expect(serveHttp(claw, { port: 0, token: '' })).rejects.toThrow('token')
+  await expect(serveHttp(claw, { port: 0, token: 'a', operatorToken: 'a' })).rejects.toThrow(
+    'differ',
+  )
   await expect(
     serveHttp(claw, { port: Number(new URL(url).port), token: 'a' }),
   ).rejects.toMatchObject({

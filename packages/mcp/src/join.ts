@@ -1,36 +1,90 @@
 import { once } from 'node:events'
-import { existsSync } from 'node:fs'
+import { existsSync, rmSync } from 'node:fs'
 import type { Socket } from 'node:net'
 import { type Claw, ClawError } from '@claw/core'
-import { type BootOptions, type Config, identifyBench, locateBench } from '@claw/runtime'
-import { hasSockets, socketPath, withShortPath } from './socket-path.js'
+import { type Config, identifyBench, locateBench } from '@claw/runtime'
+import { inheritedLock, type JoinOptions } from './join-options.js'
+import { findOperatorSockets, hasSockets, socketPath, withShortPath } from './socket-path.js'
+import { joinStream } from './stream.js'
 
 /**
- * The bench of a running `claw serve`, or undefined if this config has none. It takes what `boot`
- * takes. Closing it leaves the bench as it is.
+ * The bench of a running `claw serve`. Closing it leaves the bench as it is.
  *
- * Rejects with `invalid_config` if the policy on disk is not the server's. With `allowStale` it
- * joins, and each call fails in that way instead, except `device_stop`.
+ * Given what `boot` takes, it returns undefined if that config has no server, and rejects with
+ * `invalid_config` if the policy on disk is not the server's. Given a URL, or with `CLAW_SERVER`
+ * set, it joins `claw serve --http` there, and rejects if it cannot connect.
  */
 export async function join(
-  config?: string | Config,
-  options?: BootOptions & { allowStale?: boolean },
+  config?: string | URL | Config,
+  options: JoinOptions = {},
 ): Promise<Claw | undefined> {
+  for await (const claw of joinEach(config, options)) return claw
+  return undefined
+}
+
+/**
+ * Joins each process that holds this bench: its server, and for an operator every lone `claw mcp`.
+ * A process that cannot be joined is passed to `onFailure`, if there is one, and the rest follow.
+ */
+export async function* joinEach(
+  config?: string | URL | Config,
+  options: JoinOptions & { onFailure?(error: ClawError): void } = {},
+): AsyncGenerator<Claw, void, void> {
+  if (config instanceof URL || (typeof config === 'string' && /^\s*https?:\/\//i.test(config))) {
+    return yield await joinUrl(config, undefined, options)
+  }
   // A server is known by its config's file. An object would pass for "no config".
-  if (typeof config === 'object') return undefined
+  if (typeof config === 'object') return
+  const { env = process.env, only, operator, onFailure } = options
+  // `only` is how the simulator is chosen, and it must never reach a real bench.
+  if (env.CLAW_SERVER?.trim() && !only) return yield await joinUrl(env.CLAW_SERVER, config, options)
+
   const bench = locateBench(config, options)
-  if (!hasSockets(bench)) return undefined
-  const path = socketPath(bench)
+  if (!hasSockets(bench)) return
+  const lone = operator ? findOperatorSockets(bench) : []
+  for (const path of [socketPath(bench), ...lone]) {
+    try {
+      const claw = await joinSocket(path, config, options)
+      if (claw) yield claw
+      else if (lone.includes(path)) rmSync(path, { force: true })
+    } catch (error) {
+      if (!onFailure) throw error
+      onFailure(ClawError.from(error))
+    }
+  }
+}
+
+async function joinSocket(path: string, config: string | undefined, options: JoinOptions) {
   const socket = await dial(path)
   if (!socket) return undefined
+  const { JoinedClaw } = await import('./remote/joined-claw.js')
+  const { operator, allowStale = operator } = options
+  return new JoinedClaw({
+    server: "this bench's server",
+    dial: () => dial(path),
+    operator,
+    lock: inheritedLock(options),
+    readDigests: () => identifyBench(config, options),
+  }).start(socket, allowStale)
+}
 
-  const { JoinedClaw } = await import('./joined-claw.js')
-  const claw = new JoinedClaw(
-    () => dial(path),
-    async () => (await identifyBench(config, options)).policyDigest,
-  )
-  await claw.start(socket, options?.allowStale)
-  return claw
+async function joinUrl(given: string | URL, config: string | undefined, options: JoinOptions) {
+  const { dialHttp, parseServerUrl } = await import('./http-dial.js')
+  const url = parseServerUrl(given)
+  const { CLAW_TOKEN, CLAW_OPERATOR_TOKEN } = options.env ?? process.env
+  const token = [
+    options.token,
+    options.operator && CLAW_OPERATOR_TOKEN,
+    CLAW_TOKEN,
+    CLAW_OPERATOR_TOKEN,
+  ]
+    .map((each) => (each || '').trim())
+    .find(Boolean)
+  if (!token || !/^[!-~]+$/.test(token)) {
+    const fix = "Set CLAW_TOKEN to the contents of the server's ~/.claw/token."
+    throw new ClawError('invalid_config', `${url} needs a token of printable ASCII. ${fix}`)
+  }
+  return joinStream(`the server at ${url}`, () => dialHttp(url, token), { ...options, config })
 }
 
 async function dial(path: string): Promise<Socket | undefined> {
@@ -41,7 +95,7 @@ async function dial(path: string): Promise<Socket | undefined> {
       // An error is followed by `close`, which is what the link goes by.
       const socket = connect(short).on('error', () => {})
       await once(socket, 'connect')
-      return socket
+      return socket.unref()
     })
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException

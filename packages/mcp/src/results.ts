@@ -1,4 +1,4 @@
-import type { ToolResult } from '@claw/core'
+import { ClawError, type ToolResult } from '@claw/core'
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import { META } from './wire.js'
 
@@ -43,7 +43,7 @@ function withOutput(fields: ToolResult['data'], output: string): ToolResult['dat
   return { ['output' in fields ? 'claw_output' : 'output']: output, ...fields }
 }
 
-/** For the private socket, whose clients rebuild the result exactly. */
+/** For joined clients, which rebuild the result exactly. */
 export function toJoinedResult(result: ToolResult): CallToolResult {
   const sent = toMcpResult(result, 'data')
   if (result.success) return sent
@@ -54,6 +54,11 @@ export function fromJoinedResult({ content, structuredContent, isError, _meta }:
   if (isError) return _meta?.[META] as ToolResult
   const output = content[0]?.type === 'text' ? content[0].text : ''
   return { success: true, output, data: structuredContent ?? {} } as ToolResult
+}
+
+export function toFailure(thrown: unknown): ToolResult {
+  const { code, message, data = {} } = ClawError.from(thrown)
+  return { success: false, output: '', error: message, code, data }
 }
 
 /** A plugin's data may be anything. The call has happened, so its text must still arrive. */

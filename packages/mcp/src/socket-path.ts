@@ -11,6 +11,25 @@ export function socketPath({ home, key }: BenchLocation): string {
   return join(home, 'run', `${hash.slice(0, 16)}.sock`)
 }
 
+const OPERATOR_SUFFIX = '.operator.sock'
+
+/** Several `claw mcp` may run with one config, so each has a socket of its own. */
+export const newOperatorSocketPath = (bench: BenchLocation): string =>
+  socketPath(bench).replace(
+    /\.sock$/,
+    `.${Date.now().toString(36)}-${process.pid}${OPERATOR_SUFFIX}`,
+  )
+
+/** The newest first. */
+export function findOperatorSockets(bench: BenchLocation): string[] {
+  const path = socketPath(bench)
+  return readdirSync(dirname(path))
+    .filter((name) => name.startsWith(basename(path, 'sock')) && name.endsWith(OPERATOR_SUFFIX))
+    .sort()
+    .reverse()
+    .map((name) => join(dirname(path), name))
+}
+
 /** Most commands run with no server, and this tells so without the cost of loading a hash. */
 export function hasSockets({ home }: BenchLocation): boolean {
   const folder = join(home, 'run')

@@ -4,37 +4,37 @@ import type { Socket } from 'node:net'
 import { dirname } from 'node:path'
 import { type Claw, ClawError } from '@claw/core'
 import type { BenchIdentity } from '@claw/runtime'
-import { socketPath, withShortPath } from './socket-path.js'
+import { newOperatorSocketPath, socketPath, withShortPath } from './socket-path.js'
 
 /**
  * Serves a bench on the private socket where `join` looks for it. `bench` is what `identifyBench`
- * gave before the bench was booted. Rejects with `busy` if it has a server already.
+ * returned before the bench was booted. Rejects with `busy` if it has a server already.
+ *
+ * With `operatorsOnly`, the socket is this process's own, and only an operator's `join` finds it.
  *
  * Close the bench first and this after it, so that no new server starts while devices are held.
  */
 export async function serveSocket(
   claw: Claw,
   bench: BenchIdentity,
+  { operatorsOnly = false }: { operatorsOnly?: boolean } = {},
 ): Promise<{ path: string; close(): Promise<void> }> {
-  const [{ createServer }, { serveConnection }] = await Promise.all([
+  const [{ createServer }, { serveLocalClient }] = await Promise.all([
     import('node:net'),
-    import('./connection.js'),
+    import('./local-client.js'),
   ])
-  const path = socketPath(bench)
-  const lock = await takeLock(path)
+  const path = operatorsOnly ? newOperatorSocketPath(bench) : socketPath(bench)
+  makeFolder(path)
+  const unlock = operatorsOnly ? undefined : await takeLock(path)
   const sockets = new Set<Socket>()
   let connections = 0
 
   const server = createServer((socket) => {
-    const peer = { tag: `socket${++connections}`, policyDigest: bench.policyDigest }
-    const disconnect = serveConnection(claw, peer, socket, (line) => socket.write(line))
+    const id = `socket${++connections}`
     sockets.add(socket)
     // An error is followed by `close`, and costs only this client.
-    socket.on('error', () => {})
-    socket.once('close', () => {
-      sockets.delete(socket)
-      disconnect()
-    })
+    socket.on('error', () => {}).once('close', () => sockets.delete(socket))
+    serveLocalClient(claw, socket, id, bench)
   })
   try {
     // With the lock held, a socket here can only be that of a server that was killed.
@@ -42,7 +42,7 @@ export async function serveSocket(
     await withShortPath(path, (short) => once(server.listen(short), 'listening'))
     chmodSync(path, 0o600)
   } catch (error) {
-    closeSync(lock)
+    unlock?.()
     throw cannotListen(path, error)
   }
 
@@ -55,23 +55,30 @@ export async function serveSocket(
       server.close()
       for (const socket of sockets) socket.destroy()
       rmSync(path, { force: true })
-      closeSync(lock)
+      unlock?.()
     },
   }
 }
 
-/** The lock's file is never removed: two servers could then lock two files of one name. */
-async function takeLock(path: string): Promise<number> {
-  const { tryLock } = await import('@claw/posix')
-  let lock: number
+function makeFolder(path: string): void {
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
     chmodSync(dirname(path), 0o700)
+  } catch (error) {
+    throw cannotListen(path, error)
+  }
+}
+
+/** The lock's file is never removed: two servers could then lock two files of one name. */
+async function takeLock(path: string): Promise<() => void> {
+  const { tryLock } = await import('@claw/posix')
+  let lock: number
+  try {
     lock = openSync(`${path}.lock`, 'a', 0o600)
   } catch (error) {
     throw cannotListen(path, error)
   }
-  if (tryLock(lock)) return lock
+  if (tryLock(lock)) return () => closeSync(lock)
   closeSync(lock)
   throw new ClawError(
     'busy',

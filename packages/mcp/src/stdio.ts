@@ -1,4 +1,5 @@
 import type { Claw } from '@claw/core'
+import { writeWithBackPressure } from './back-pressure.js'
 import type { ResultForm } from './results.js'
 
 /**
@@ -14,14 +15,15 @@ export async function serveStdio(
 ): Promise<{ ended: Promise<void>; close(): Promise<void> }> {
   const { stdin, stdout, stderr } = process
   const write = stdout.write.bind(stdout)
+  const send = writeWithBackPressure(stdin, stdout)
   stdout.write = stderr.write.bind(stderr)
 
   const [bench, { serveConnection }] = await Promise.all([claw, import('./connection.js')])
-  const disconnect = serveConnection(bench, { tag: String(process.pid), results }, stdin, write)
+  const disconnect = serveConnection(bench, { tag: String(process.pid), results }, stdin, send)
   return {
     ended: new Promise((resolve) => {
       const end = () => resolve()
-      stdin.once('end', end).on('error', end)
+      stdin.once('end', end).once('close', end).on('error', end)
       stdout.on('error', end)
     }),
     async close() {

@@ -1,21 +1,18 @@
-import type { CallOptions, PluginReport, ToolInfo } from '@claw/core'
+import { printable, type ToolInfo } from '@claw/core'
 import type { ElicitRequestFormParams, Tool, ToolAnnotations } from '@modelcontextprotocol/server'
 import manifest from '../package.json' with { type: 'json' }
 
 /** How claw names itself, as a server and as a client. */
 export const IMPLEMENTATION = { name: 'claw', version: manifest.version }
 
-/** The key in `_meta` of what MCP has no field for. Only the private socket carries it. */
+/** The key in `_meta` of what MCP has no field for. Only joined clients get it. */
 export const META = 'claw/join'
 
-/** With a `tools/call`. `asks` is there if a person can be asked, and comes back with the question. */
-export type CallMeta = Pick<CallOptions, 'client' | 'typedIn'> & { asks?: number }
+const LONGEST_NAME = 48
 
-/** With the result of `tools/list`. */
-export interface BenchMeta {
-  plugins: PluginReport[]
-  policyDigest: string
-}
+/** A name that a client chose for itself, made fit for the log. */
+export const cleanName = (name: string): string =>
+  printable(String(name).slice(0, LONGEST_NAME)).replace(/\s+/g, '-')
 
 /** The SDK refuses `arguments: null` as malformed. In claw, null means absent. */
 export function dropNullArguments<Message>(message: Message): Message {
@@ -40,7 +37,7 @@ export const toMcpTool = (tool: ToolInfo): Tool => ({
   annotations: annotate(tool),
 })
 
-/** For the private socket. Clients of every release read `canWrite` from `readOnlyHint`. */
+/** For joined clients. Those of every release read `canWrite` from `readOnlyHint`. */
 export const toJoinedTool = (tool: ToolInfo): Tool => ({
   ...toMcpTool(tool),
   annotations: { ...annotate(tool), readOnlyHint: !tool.canWrite },

@@ -42,6 +42,7 @@ export async function bootSim({ config = '', home = createFolder(), sim = create
     tools: () => local.tools(),
     plugins: () => local.plugins(),
     onToolsChanged: (listener) => local.onToolsChanged(listener),
+    events: (filter) => local.events?.(filter) ?? [],
     close: () => local.close(),
     call(tool, args, given) {
       const result = local.call(tool, args, given)

@@ -1,6 +1,6 @@
 import { benchKey, realFile } from './bench-key.js'
 import type { Config } from './schema.js'
-import { type BootOptions, findFiles, readSetup } from './setup.js'
+import { type BootOptions, findFiles, readSetup, type Setup } from './setup.js'
 
 export interface BenchLocation {
   home: string
@@ -12,6 +12,10 @@ export interface BenchLocation {
 export interface BenchIdentity extends BenchLocation {
   /** Equal while all that guards the bench is: the policies, the pins' limits, the declared chips. */
   policyDigest: string
+  /** Equal while the devices' settings, the plugins' options and the interlocks are. */
+  settingsDigest?: string
+  /** This bench after `operator/reload`: it has today's policy, and the rest as it started. */
+  afterReload?(): Promise<BenchIdentity>
   /** The config's `[agent]` table. */
   agent: NonNullable<Config['agent']>
 }
@@ -27,15 +31,39 @@ export async function identifyBench(
   config?: string,
   options: BootOptions = {},
 ): Promise<BenchIdentity> {
-  const { createHash } = await import('node:crypto')
-  const setup = await readSetup(config, options)
-  const { peripherals, chips, agent } = setup.config
-  const guards = [
-    setup.policies.map(({ source: _, ...policy }) => policy),
-    peripherals.devices.map(({ name, pins }) => [name, pins]),
-    chips,
-    [...setup.switches].filter(([, enabled]) => !enabled).sort(),
-  ]
-  const policyDigest = createHash('sha256').update(JSON.stringify(guards)).digest('hex')
-  return { ...locateBench(config, options), policyDigest, agent }
+  const loaded = await readSetup(config, options)
+  const identify = (policies: Setup['policies']): BenchIdentity => ({
+    ...locateBench(config, options),
+    policyDigest: digestPolicy({ ...loaded, policies }),
+    settingsDigest: digestSettings(loaded),
+    agent: loaded.config.agent,
+    afterReload: async () => identify((await readSetup(config, options)).policies),
+  })
+  return identify(loaded.policies)
 }
+
+const sha256 = (text: string) => process.getBuiltinModule('node:crypto').hash('sha256', text)
+
+/** Clients of 0.1.0 compute this too, so for a config of that release it must never change. */
+function digestPolicy({ policies, config, switches }: Setup): string {
+  const guards = [
+    policies.map(({ source: _, ...policy }) => policy),
+    config.peripherals.devices.map(({ name, pins }) => [name, pins]),
+    config.chips,
+    [...switches].filter(([, enabled]) => !enabled).sort(),
+  ]
+  return sha256(JSON.stringify(guards))
+}
+
+/** Only a board or a plugin knows which of its settings are limits, so all of them count. */
+function digestSettings({ config }: Setup): string {
+  const { enable, devices } = config.peripherals
+  const interlocks = 'interlocks' in config ? config.interlocks : []
+  const settings = devices.map(({ board_type, settings }) => [board_type, settings])
+  return sha256(JSON.stringify([enable, settings, config.options, interlocks], inKeyOrder))
+}
+
+const inKeyOrder = (_key: string, value: unknown) =>
+  value && typeof value === 'object' && !Array.isArray(value)
+    ? Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))
+    : value
