@@ -23,7 +23,7 @@ function release(device: Device, guarded: boolean, reason: string): Promise<void
   )
 }
 
-async function makeSafe(device: Device, reason: string): Promise<void> {
+async function driveSafe(device: Device, reason: string): Promise<void> {
   await device.connection.connect()
   await runAll([
     () => device.sendNow(device.safeState, reason),
@@ -43,6 +43,15 @@ async function makeSafe(device: Device, reason: string): Promise<void> {
       }),
   ])
   device.noteSafe()
+}
+
+/** A link can drop before claw notices. The second try connects again, and repeats only safe levels. */
+async function makeSafe(device: Device, reason: string): Promise<void> {
+  const wasConnected = device.connected
+  await driveSafe(device, reason).catch((error) => {
+    if (!wasConnected || ClawError.from(error).code !== 'disconnected') throw error
+    return driveSafe(device, reason)
+  })
 }
 
 /**
