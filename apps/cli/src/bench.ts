@@ -16,12 +16,13 @@ interface Use {
 }
 
 /** What `boot` and `identifyBench` take after the config, for these flags. */
-export async function benchOptions({ sim }: GlobalFlags) {
+export async function benchOptions({ sim, twin }: GlobalFlags) {
   const simulated = sim
     ? await Promise.all([import('@claw/sim'), import('@claw/chips')])
     : undefined
   return {
     only: simulated?.map((module) => module.default),
+    twin: twin && !sim,
     install: import.meta.url,
     onWarning: warn,
   }

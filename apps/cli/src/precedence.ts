@@ -30,6 +30,12 @@ export async function globalFlagsFor(
   const words = takeGlobalFlags(program, argv)
   const [first = '-'] = words
   if (first.startsWith('-') || reserved.includes(first)) return later
-  const taken = (await toolsNamedBy(words, program.opts())).flatMap(flagsOf)
+  const flags = program.opts<GlobalFlags>()
+  // The twin is asked first, so that a command for it loads nothing of the real bench.
+  const simulated = argv.includes('--twin')
+    ? await toolsNamedBy(words, { ...flags, twin: true })
+    : []
+  const tools = simulated.length > 0 ? simulated : await toolsNamedBy(words, flags)
+  const taken = tools.flatMap(flagsOf)
   return later.filter((flag) => !taken.includes(nameOf(flag)))
 }

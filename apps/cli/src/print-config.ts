@@ -27,6 +27,7 @@ export async function printConfig(
       'mcp',
       ...(configFile ? ['--config', configFile] : []),
       ...(flags.sim ? ['--sim'] : []),
+      ...(flags.twin ? ['--twin'] : []),
       ...(results ? ['--results', results] : []),
     ],
     ...(variables.length > 0 && { env: Object.fromEntries(variables) }),

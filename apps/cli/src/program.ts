@@ -8,6 +8,7 @@ export interface GlobalFlags {
   json?: boolean
   config?: string
   sim?: boolean
+  twin?: boolean
   yes?: boolean
 }
 
@@ -22,7 +23,7 @@ const RESERVED_FLAGS: Flag[] = [
 ]
 
 /** New global flags go here. After the name of a tool, its argument of the same name wins. */
-export const LATER_FLAGS: Flag[] = []
+export const LATER_FLAGS: Flag[] = [['--twin', 'Run your own config on simulated hardware']]
 
 const guide = () => `
 ${paint('bold', 'Every tool is a command:')}

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { createFolder } from '@claw/fixtures'
+import { createFolder, runClaw } from '@claw/fixtures'
 import { boot } from '@claw/runtime'
 import { expect, onTestFinished, test, vi } from 'vitest'
 
@@ -125,4 +125,13 @@ test('its latches and its log are its own', async () => {
   await call('device_stop', { latch: true }, { caller: { id: 'test', operator: true } })
   expect(readdirSync(home)).toEqual(['twin'])
   expect(existsSync(join(home, 'twin', 'latches'))).toBe(true)
+})
+
+test('--twin runs a command on it, keeps its log apart, and goes into a printed set-up', async () => {
+  const cwd = createFolder({ 'claw.toml': CONFIG })
+  const run = (line) => runClaw(line.split(' '), { cwd, env: { CLAW_HOME: join(cwd, 'home') } })
+  expect((await run('sensor read --name cabinet --twin')).stdout).toMatch(/temperature_c: \d/)
+  expect((await run('log --twin')).stdout).toContain('sensor_read')
+  expect((await run('log')).stdout).not.toContain('sensor_read')
+  expect((await run('mcp --print-config codex --twin')).stdout).toContain('"--twin"')
 })

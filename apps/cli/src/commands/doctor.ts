@@ -26,7 +26,7 @@ async function examine(flags: GlobalFlags): Promise<Finding[]> {
     const ports = devices.flatMap(({ board_type, settings, path }) =>
       board_type === 'serial' && settings && String(path).startsWith('/dev/') ? String(path) : [],
     )
-    const faults = flags.sim ? [] : checkMachine(machine, { loaded, served, ports })
+    const faults = flags.sim || flags.twin ? [] : checkMachine(machine, { loaded, served, ports })
     // The machine's finding has the exact mend, so it stands for the device on that node.
     const others = devices.filter(({ path }) => !faults.some(({ subject }) => subject === path))
     const bench = await checkBench(claw, others, warnings)

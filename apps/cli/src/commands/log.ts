@@ -56,10 +56,11 @@ async function showLog(wanted: LogFlags, flags: GlobalFlags): Promise<void> {
     const view = entries.map((entry) => formatEntry(entry, wanted.commands)).join('\n')
     reportView(view, { entries }, flags)
   }
+  const twin = flags.twin && !flags.sim
   const seen = new Set<string>()
   const latest: AuditEntry[] = []
   let count = 0
-  for await (const entry of readAuditLog()) {
+  for await (const entry of readAuditLog({ twin })) {
     if (!matches(entry, wanted)) continue
     latest[count++ % wanted.last] = entry
     if (wanted.follow) seen.add(`${entry.id} ${entry.outcome}`)
@@ -69,7 +70,7 @@ async function showLog(wanted: LogFlags, flags: GlobalFlags): Promise<void> {
   show([...latest.splice(count % wanted.last), ...latest])
 
   if (!wanted.follow) return
-  for await (const entry of readAuditLog({ follow: true, signal: interrupted })) {
+  for await (const entry of readAuditLog({ twin, follow: true, signal: interrupted })) {
     if (!seen.delete(`${entry.id} ${entry.outcome}`) && matches(entry, wanted)) show([entry])
   }
 }

@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ErrorCode } from '@claw/core'
-import { findHome } from '../config/setup.js'
+import { dataHomeOf, findHome } from '../config/setup.js'
 import { auditFolder, listSegments, segmentPath } from './segments.js'
 
 const POLL_MS = 200
@@ -102,14 +102,17 @@ const toEntry = ({ type: _, ...line }: Line): AuditEntry => ({ outcome: 'unknown
 /** Every call in the log, oldest first. With `follow` it goes on until `signal` aborts. */
 export async function* readAuditLog({
   home = findHome(process.env),
+  twin = false,
   follow = false,
   signal,
 }: {
   home?: string
+  /** Reads the log that twins keep. */
+  twin?: boolean
   follow?: boolean
   signal?: AbortSignal
 } = {}): AsyncIterable<AuditEntry> {
-  const folder = auditFolder(home)
+  const folder = auditFolder(dataHomeOf(home, twin))
   const ends = sizes(folder)
   // A first pass finds the intents with no outcome, so that each can be given in its place.
   const unanswered = new Map<string, Line>()

@@ -85,6 +85,8 @@ export function findFiles(
   return { home, file: named && resolve(cwd, expandHome(named)) }
 }
 
+export const dataHomeOf = (home: string, twin = false) => (twin ? join(home, 'twin') : home)
+
 export const homePolicyFile = (home: string) => join(home, 'policy.toml')
 
 async function readHomePolicy(home: string): Promise<PolicyFile[]> {
@@ -124,7 +126,7 @@ export async function readSetup(
     file,
     source,
     home,
-    dataHome: options.twin ? join(home, 'twin') : home,
+    dataHome: dataHomeOf(home, options.twin),
     configFolder,
     workFolder,
     env,
