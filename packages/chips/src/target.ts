@@ -8,7 +8,7 @@ import {
   formatHex,
   nearest,
 } from '@claw/core'
-import { busOf, declaredOn } from './declarations.js'
+import { declaredOn, findDeclared } from '@claw/tools'
 
 /** `device` is among them so that it can be checked against the chip's bus and declaration. */
 export const targetFields = {
@@ -44,10 +44,11 @@ export interface Target {
   declared?: DeclaredChip
 }
 
+export const busOf = ({ chip }: { chip?: Chip }): Chip['bus'] => chip?.bus ?? 'i2c'
+
 const invalid = (message: string) => new ClawError('invalid_argument', message)
 const quoted = (text: string) => JSON.stringify(text.slice(0, 64))
 const names = (named: readonly { name: string }[]) => named.map(({ name }) => name).join(', ')
-const keyOf = (name: string) => name.trim().normalize().toLowerCase()
 const spellings = ({ name, aliases = [] }: Chip) => [name, ...aliases]
 
 /** `MPU-6050` and `mpu6050` are one part. */
@@ -70,13 +71,6 @@ function findDriver(wanted: string, bench: Bench, kind: Kind): Chip {
   throw invalid(`chip: no plugin knows the ${kind.noun} ${quoted(wanted)}. ${hint}`)
 }
 
-function findDeclared(name: string, bench: Bench): DeclaredChip {
-  const entry = bench.chips.find((each) => keyOf(each.name) === keyOf(name))
-  if (entry) return entry
-  const hint = bench.chips.length > 0 ? `It has: ${names(bench.chips)}.` : 'It has no [[chips]].'
-  throw invalid(`name: the config has no chip ${quoted(name)}. ${hint} Or give chip and addr.`)
-}
-
 /** Whether the entry can be that part. One with no driver says only how wide its registers are. */
 const canBe = (entry: DeclaredChip, chip?: Chip) =>
   !chip || (entry.chip ? entry.chip === chip : entry.registerBytes === chip.registerBytes)
@@ -87,20 +81,13 @@ function contradiction({ name, chip, addr, registerBytes }: DeclaredChip, given:
   return invalid(`the config has "${name}" as ${what}${where}, not ${given}. Correct one of them.`)
 }
 
-function byName(entry: DeclaredChip, args: TargetArgs, bench: Bench, chip?: Chip): Target {
+function byName(name: string, args: TargetArgs, bench: Bench, chip?: Chip): Target {
+  const { entry, device } = findDeclared({ ...args, name }, bench, 'Or give chip and addr.')
   if (chip && !canBe(entry, chip)) throw contradiction(entry, chip.name)
   if (args.addr !== undefined && args.addr !== entry.addr) {
     throw contradiction(entry, `at ${formatHex(args.addr)}`)
   }
-  const device = bench.findDevice(busOf(entry), args.device ?? entry.device).name
-  if (declaredOn(bench, device).includes(entry)) {
-    return { device, chip: entry.chip ?? chip, addr: entry.addr, declared: entry }
-  }
-  if (entry.device) throw invalid(`"${entry.name}" is on ${entry.device}, not on ${device}.`)
-  throw new ClawError(
-    'ambiguous_device',
-    `several devices have the bus of "${entry.name}". Add "device" to its [[chips]] entry.`,
-  )
+  return { device, chip: entry.chip ?? chip, addr: entry.addr, declared: entry }
 }
 
 function defaultAddress(chip: Chip, { defaultsAddress }: Kind): number {
@@ -136,9 +123,7 @@ export function findTarget(args: TargetArgs, bench: Bench, kind: Kind): Target {
   }
   const chip = args.chip === undefined ? undefined : findDriver(args.chip, bench, kind)
   const target =
-    args.name === undefined
-      ? byPart(args, bench, kind, chip)
-      : byName(findDeclared(args.name, bench), args, bench, chip)
+    args.name === undefined ? byPart(args, bench, kind, chip) : byName(args.name, args, bench, chip)
   if (target.chip) checkKind(target.chip, bench, kind)
   return target
 }

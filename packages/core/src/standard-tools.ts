@@ -62,7 +62,28 @@ export interface StandardTools {
     data: { addresses: number[]; busy: number[] }
   }
   i2c_read: { args: MayWrite & Register & { len?: Numeric }; data: { hex: string } }
-  i2c_write: { args: Writes & Register & { data: Bytes }; data: { written: number } }
+  i2c_write: {
+    args: Writes & Register & { data: Bytes; mask?: Bytes; verify?: boolean }
+    data: { written: number; before?: string; after?: string }
+  }
+  register_read: {
+    args: MayWrite & { name?: string; registers?: string | readonly string[] }
+    data: {
+      registers: Record<string, { value: number; fields: Record<string, number | string> }>
+      skipped?: string[]
+      groups?: string[]
+    }
+  }
+  register_write: {
+    args: Writes & {
+      name?: string
+      register: string
+      fields?: string | Record<string, Numeric>
+      value?: Numeric
+      verify?: boolean
+    }
+    data: { before?: number; after?: number }
+  }
   spi_transfer: {
     args: Writes & {
       bytes: Bytes

@@ -20,5 +20,6 @@ const enabled = { enabled: true }
 export const everyTool: Config = {
   plugins: [sim, chips, datasheet, ...[aardvark, nucleo, pico].map(blind)],
   peripherals: { devices: [{ board_type: 'aardvark', serial_number: '2237-000001' }] },
+  chips: [{ name: 'leds', device: 'sim0', addr: 0x60, registers: 'leds.toml' }],
   tools: { i2c: enabled, spi: enabled, serial: enabled },
 }

@@ -60,8 +60,7 @@ export function assemble(setup: Setup, plugins: PluginLoader) {
     onChanged: (device) => tools.update(device),
   })
   const choice = new DeviceChoice(registry, plugins)
-  const chips: DeclaredChips = new DeclaredChips(setup, plugins, () => registry.all)
-  const tools = new ToolRegistry(plugins, setup.switches)
+  const chips: DeclaredChips = new DeclaredChips(setup, plugins, () => registry.all, protectFile)
   const bench: Bench = {
     chips: chips.all,
     drivers: plugins.drivers,
@@ -72,7 +71,9 @@ export function assemble(setup: Setup, plugins: PluginLoader) {
         fits: (device) => limitsOf(device.capabilities, needs) !== undefined,
         name,
       }).info,
+    registersOf: (name) => registry.named(name)?.peripheral?.registers,
   }
+  const tools: ToolRegistry = new ToolRegistry(plugins, setup.switches, bench)
 
   let warnings: string[] = []
   const checkRules = (layers: readonly Layer[]) => {

@@ -5,6 +5,14 @@ import type { Device } from './devices/device.js'
 import { nameKey } from './name-key.js'
 import type { PluginLoader } from './plugins/plugin-loader.js'
 
+/** The file is read at each call, so that its author can try a change at once. */
+function registerLoader(file?: string, chip?: Chip, width: RegisterBytes = 1) {
+  if (file)
+    return async () => (await import('./config/register-map.js')).readRegisterMap(file, width)
+  const { registers } = chip ?? {}
+  return registers && (async () => registers)
+}
+
 /** The config's `[[chips]]`: what the operator vouches is on each bus. */
 export class DeclaredChips {
   readonly all: DeclaredChip[] = []
@@ -13,6 +21,7 @@ export class DeclaredChips {
     { config, source }: Setup,
     plugins: PluginLoader,
     private readonly devices: () => Device[],
+    protectFile: (path: string) => string,
   ) {
     for (const [index, entry] of config.chips.entries()) {
       const refuse = (message: string) => configError(source, `chips[${index}]${message}`)
@@ -33,13 +42,19 @@ export class DeclaredChips {
       if (addr === undefined && (chip ? chip.bus === 'i2c' : entry.chip === undefined)) {
         throw refuse(': "addr" is required for a chip on I2C.')
       }
+      const file = entry.registers === undefined ? undefined : protectFile(entry.registers)
+      const registerBytes = register_bytes ?? chip?.registerBytes ?? (file ? 1 : undefined)
+      if (file && chip?.bus === 'spi') {
+        throw refuse('.registers: a register map is for a chip on I2C. Use spi_transfer.')
+      }
       this.all.push({
         name,
         chip,
         device,
         addr,
         via,
-        registerBytes: register_bytes ?? chip?.registerBytes,
+        registerBytes,
+        loadRegisters: registerLoader(file, chip, registerBytes),
       })
     }
   }

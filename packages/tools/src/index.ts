@@ -9,19 +9,26 @@ import { i2cScan } from './i2c/scan.js'
 import { i2cRead, i2cWrite } from './i2c/tools.js'
 import { pwmCapability } from './pwm/capability.js'
 import { pwmSet } from './pwm/tools.js'
+import { registerRead } from './registers/read.js'
+import { registerWrite } from './registers/write.js'
 import { serialCapability } from './serial/capability.js'
 import { serialAdapter, serialTools } from './serial/index.js'
 import { spiCapability } from './spi/capability.js'
 import { spiTransfer } from './spi/tools.js'
 
+export { declaredOn, findDeclared } from './declared-chips.js'
 export { createDeviceTools, type DeviceControl } from './device.js'
 export { scanI2c } from './i2c/scan.js'
+export { withSwitch } from './i2c/switch.js'
+export { withUndo } from './undo.js'
 
 /** Each is listed once a device has the capability that it needs. */
 export const standardTools: readonly Tool[] = [
   i2cScan,
   i2cRead,
   i2cWrite,
+  registerRead,
+  registerWrite,
   spiTransfer,
   gpioRead,
   gpioWrite,

@@ -6,8 +6,8 @@ import {
   type DeclaredChip,
   type Send,
 } from '@claw/core'
+import { withUndo } from '@claw/tools'
 import { ignoreNack, readRegisters } from '../i2c.js'
-import { withUndo } from '../undo.js'
 import { ruleOut } from './rule-out.js'
 
 export interface Identity {

@@ -1,6 +1,5 @@
 import { arg, defineTool, formatHex, type StandardTools, type ToolContext } from '@claw/core'
-import { scanI2c } from '@claw/tools'
-import { declaredOn } from '../declarations.js'
+import { declaredOn, scanI2c } from '@claw/tools'
 import { noAnswer } from '../i2c.js'
 import { withLink } from '../link.js'
 import { type Identity, identify, partsAt } from './identify.js'

@@ -1,6 +1,6 @@
 import type { Chip, ChipLink } from '@claw/core'
+import { withUndo } from '@claw/tools'
 import { readSignedWord, readWord, span, writeWord } from '../i2c.js'
-import { withUndo } from '../undo.js'
 import { awaitConversion, round, type Values } from './conversion.js'
 
 const CONVERSION = 0x00

@@ -1,7 +1,7 @@
 import { type Chip, type ChipLink, ClawError } from '@claw/core'
+import { withUndo } from '@claw/tools'
 import { readByte, readRegisters, write } from '../i2c.js'
 import { idRegisters } from '../identify/id-registers.js'
-import { withUndo } from '../undo.js'
 import { fineTemperature, humidityPercent, pressurePa } from './bme280-compensation.js'
 import { awaitConversion, round, theChip, toPercent, type Values } from './conversion.js'
 

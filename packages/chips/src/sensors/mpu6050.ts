@@ -1,7 +1,7 @@
 import type { Chip, ChipLink } from '@claw/core'
+import { withUndo } from '@claw/tools'
 import { readByte, readRegisters, write } from '../i2c.js'
 import { invensenseId } from '../identify/id-registers.js'
-import { withUndo } from '../undo.js'
 import { pause, round, type Values } from './conversion.js'
 
 const SMPLRT_DIV = 0x19

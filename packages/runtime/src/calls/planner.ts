@@ -6,10 +6,10 @@ import type { Hooks } from '../plugins/hooks.js'
 import {
   type Implementation,
   type Listing,
-  needsOf,
+  needsDevice,
   takesBackground,
 } from '../tools/implementation.js'
-import { canServe, type ToolEntry, type ToolRegistry } from '../tools/tool-registry.js'
+import type { ToolEntry, ToolRegistry } from '../tools/tool-registry.js'
 import { Invalid, isTable, Validator } from '../validator.js'
 import { atStep, type batchParameters } from './batch-schema.js'
 import { reachOf } from './footprint.js'
@@ -109,14 +109,17 @@ export class Planner {
   }
 
   async #planStep(name: string, entry: ToolEntry, given: Table): Promise<Step> {
-    const { implementation, args, device } = await this.#route(name, entry, given)
+    const { implementation, args: parsed, device } = await this.#route(name, entry, given)
     const { tool } = implementation
     const scope = createScope(this.bench, device)
     try {
+      const args = tool.prepare ? await tool.prepare(parsed, scope) : parsed
       const effect = typeof tool.effect === 'function' ? tool.effect(args, scope) : tool.effect
       const step = { implementation, given, args, device, writes: effect !== 'read' }
       const footprint = tool.touches?.(args, scope)
-      const { actsAs, summary, files, makesSafe } = footprint ?? {}
+      const { actsAs, files, makesSafe } = footprint ?? {}
+      // A person is shown the arguments, and not what `prepare` made of them.
+      const summary = footprint?.summary ?? (tool.prepare && JSON.stringify(given))
       if (actsAs) this.tools.checkOn(actsAs)
       const reach = reachOf(footprint, step, this.capabilities)
       return { ...step, tools: actsAs ? [name, actsAs] : [name], reach, summary, files, makesSafe }
@@ -133,7 +136,7 @@ export class Planner {
         fits: (device) =>
           owners.has(device) ||
           (shared !== undefined &&
-            (needsOf(shared.tool).length === 0 || canServe(device, shared.tool))),
+            (!needsDevice(shared.tool) || this.tools.canServe(device, shared.tool))),
         name: wanted,
         pin: given.pin,
       })
@@ -142,7 +145,7 @@ export class Planner {
       const { tool } = implementation
       const args = await parseFor(implementation, given)
       if (typeof tool.device !== 'function') {
-        const bound = tool.device !== false && needsOf(tool).length > 0
+        const bound = tool.device !== false && needsDevice(tool)
         return { implementation, args, device: bound ? (picked ?? pick()) : undefined }
       }
       const named = tool.device(args, this.bench)

@@ -88,11 +88,12 @@ const chip = arg
     device: arg.string().optional(),
     addr: arg.address().optional(),
     register_bytes: arg.choice([0, 1, 2]).optional(),
+    registers: arg.string().optional(),
     via: arg.object({ addr: arg.address(), channel: arg.integer({ max: 7 }) }).optional(),
   })
   .map((entry, refuse) =>
-    entry.chip === undefined && entry.register_bytes === undefined
-      ? refuse('give "chip", or "register_bytes" for a part with no driver.')
+    (entry.chip ?? entry.register_bytes ?? entry.registers) === undefined
+      ? refuse('give "chip", or "register_bytes" or "registers" for a part with no driver.')
       : entry,
   )
 

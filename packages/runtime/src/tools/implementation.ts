@@ -25,6 +25,10 @@ export const isOperatorTool = (name: string) => name.startsWith('operator/')
 export const needsOf = ({ needs }: Listing['tool']): readonly string[] =>
   typeof needs === 'string' ? [needs] : (needs ?? [])
 
+/** It runs on a device that the call picks. */
+export const needsDevice = (tool: Listing['tool']): boolean =>
+  needsOf(tool).length > 0 || tool.serves !== undefined
+
 /** A tool with an argument of that name keeps it. */
 export const takesBackground = ({ tool, validator }: Listing): boolean =>
   (tool.background ?? tool.disconnects ?? false) && !validator.accepts('background')

@@ -1,4 +1,4 @@
-import { ClawError, nearest, type Tool, type ToolInfo } from '@claw/core'
+import { type Bench, ClawError, nearest, type Tool, type ToolInfo } from '@claw/core'
 import { adapterTools, standardTools } from '@claw/tools'
 import { batchListing } from '../calls/batch-schema.js'
 import { whyOff } from '../config/switches.js'
@@ -13,6 +13,7 @@ import {
   type Implementation,
   isOperatorTool,
   type Listing,
+  needsDevice,
   needsOf,
   STOP,
 } from './implementation.js'
@@ -27,21 +28,21 @@ export interface ToolEntry {
   batch?: Listing
 }
 
-export const canServe = ({ capabilities }: Device, tool: Tool): boolean =>
-  needsOf(tool).some((capability) => limitsOf(capabilities, capability))
-
 /** Every tool by name, and which of them are listed. The list only grows. */
 export class ToolRegistry {
   readonly #entries = new Map<string, ToolEntry>()
   readonly #listed = new Map<string, ToolInfo>()
   readonly #listeners = new Set<() => void>()
   readonly #available = new Set<string>()
+  /** The tools whose `serves` has accepted a device. */
+  readonly #served = new Set<Tool>()
   /** What each device last brought, to tell a change from a mere round of discovery. */
   readonly #seen = new WeakMap<Device, unknown[]>()
 
   constructor(
     private readonly plugins: PluginLoader,
     private readonly switches: Map<string, boolean>,
+    private readonly bench: Bench,
   ) {}
 
   /** Takes in the runtime's services, the standard tools and the plugins' tools. */
@@ -75,12 +76,18 @@ export class ToolRegistry {
     return [batch ?? shared ?? [], ...owners.values()].flat()
   }
 
+  canServe(device: Device, tool: Tool): boolean {
+    if (tool.serves) return tool.serves(device.info, this.bench)
+    return needsOf(tool).some((capability) => limitsOf(device.capabilities, capability))
+  }
+
   /** Whether a plugin's tool may name parts of the device that no capability tells of. */
   hasOwnFootprints(device: Device): boolean {
     return [...this.#entries.values()].some(({ owners, shared }) => {
       const isPlugins = shared && this.plugins.toolOptions.has(shared.tool)
       return (
-        owners.has(device) || (isPlugins && shared.tool.touches && canServe(device, shared.tool))
+        owners.has(device) ||
+        (isPlugins && shared.tool.touches && this.canServe(device, shared.tool))
       )
     })
   }
@@ -122,7 +129,9 @@ export class ToolRegistry {
   namesFor(device: Device): string[] {
     return [...this.#listed.keys()].filter((name) => {
       const entry = this.#entries.get(name)
-      return entry?.owners.has(device) || (entry?.shared && canServe(device, entry.shared.tool))
+      return (
+        entry?.owners.has(device) || (entry?.shared && this.canServe(device, entry.shared.tool))
+      )
     })
   }
 
@@ -145,12 +154,15 @@ export class ToolRegistry {
         if (implementation.tool.device === false) this.#share(implementation)
         else this.#entry(implementation.tool.name).owners.set(device, implementation)
       }
-      const before = this.#available.size
+      const before = this.#available.size + this.#served.size
       for (const [name, capability] of Object.entries(capabilities)) {
         if (capability) this.#available.add(name)
       }
-      const names = this.#available.size > before ? this.names : tools.map(({ name }) => name)
-      this.#relist(names)
+      for (const { shared } of this.#entries.values()) {
+        if (shared?.tool.serves?.(device.info, this.bench)) this.#served.add(shared.tool)
+      }
+      const grew = this.#available.size + this.#served.size > before
+      this.#relist(grew ? this.names : tools.map(({ name }) => name))
     } catch (error) {
       origin.plugin.fail(error)
     }
@@ -194,10 +206,7 @@ export class ToolRegistry {
     const entry = this.#entries.get(tool.name)
     const shared = entry?.shared
     const routable =
-      device &&
-      !entry?.batch &&
-      tool.device !== false &&
-      (!shared || needsOf(shared.tool).length > 0)
+      device && !entry?.batch && tool.device !== false && (!shared || needsDevice(shared.tool))
     // Each device of a kind may make its own copy of a tool that has no device.
     const repeated =
       device && tool.device === false && shared?.tool.description === tool.description
@@ -215,21 +224,25 @@ export class ToolRegistry {
     this.#entry(implementation.tool.name).shared = implementation
   }
 
+  #isUsable(tool: Tool): boolean {
+    if (!needsDevice(tool) || this.#served.has(tool)) return true
+    return needsOf(tool).some((need) => this.#available.has(need))
+  }
+
   #relist(names = this.names): void {
     let changed = false
     for (const name of names) {
       const { shared, owners, batch } = this.#entry(name)
-      const needs = shared ? needsOf(shared.tool) : []
-      const served =
-        shared && (needs.length === 0 || needs.some((need) => this.#available.has(need)))
       const implementations = this.listingsOf({
-        shared: served ? shared : undefined,
+        shared: shared && this.#isUsable(shared.tool) ? shared : undefined,
         owners,
         batch,
       })
       if (implementations.length === 0 || isOperatorTool(name) || whyOff(name, this.switches))
         continue
-      const routed = owners.size > 0 || (needs.length > 0 && shared?.tool.device === undefined)
+      const routed =
+        owners.size > 0 ||
+        (!!shared && needsDevice(shared.tool) && shared.tool.device === undefined)
       const info = advertise(name, implementations, routed)
       const before = this.#listed.get(name)
       if (before && JSON.stringify(before) === JSON.stringify(info)) continue

@@ -7,6 +7,7 @@ import {
   type RegisterBytes,
 } from '@claw/core'
 import { busPinEffects, checkBytes, describeMaxBytes, EVERY_VALUE, malformed } from '../bus.js'
+import { transferTargets } from './reach.js'
 
 function checkAddress(addr: number): number {
   if (Number.isInteger(addr) && addr >= limits.firstAddress && addr <= limits.lastAddress)
@@ -37,10 +38,13 @@ export const i2cCapability: CapabilityDefinition = {
       }),
     },
     transfer: {
-      inspect: ({ addr, operations }: Commands['i2c.transfer']['params'], device) => ({
-        effect: writesData(operations, device.registerBytes(addr) ?? 1) ? 'write' : 'read',
-        targets: [{ addr: checkAddress(addr), register: EVERY_VALUE }],
-      }),
+      inspect({ addr, operations }: Commands['i2c.transfer']['params'], device) {
+        const width = device.registerBytes(checkAddress(addr))
+        return {
+          effect: writesData(operations, width ?? 1) ? 'write' : 'read',
+          targets: transferTargets(addr, operations, width),
+        }
+      },
     },
   },
   ruleKeys: {

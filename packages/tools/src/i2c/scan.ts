@@ -3,7 +3,7 @@ import { ok } from '../result.js'
 
 const EVERY_ADDRESS = Array.from({ length: 0x78 - 0x08 }, (_, index) => 0x08 + index)
 
-/** More chips than this, with no gap at all, is a data line held low. */
+/** More chips than this, with no gap up to the last address, is a data line held low. */
 const PLAUSIBLE_CHIPS = 16
 
 /** As i2cdetect: an empty write can corrupt some EEPROMs, and many sensors refuse an idle read. */
@@ -36,11 +36,13 @@ export async function scanI2c(
 ): Promise<{ addresses: number[]; busy: number[]; skipped: number[]; skipReason?: string }> {
   const found = { addresses: [] as number[], busy: [] as number[], skipped: [] as number[] }
   let refusal: ClawError | undefined
+  let lastSilent = -1
   for (const [index, addr] of candidates.entries()) {
     try {
       const how = method === 'auto' ? probeMethod(addr) : method
       const { state } = await probe(send, addr, how, candidates !== EVERY_ADDRESS)
       if (state === 'ack') found.addresses.push(addr)
+      if (state === 'nack') lastSilent = addr
       if (state === 'busy') found.busy.push(addr)
     } catch (thrown) {
       const error = ClawError.from(thrown)
@@ -51,11 +53,12 @@ export async function scanI2c(
     progress(index + 1, candidates.length)
   }
   if (refusal && found.skipped.length === candidates.length) throw refusal
-  const silent = candidates.length - Object.values(found).flat().length
-  if (silent === 0 && found.addresses.length > PLAUSIBLE_CHIPS) {
+  const unbroken = found.addresses.filter((addr) => addr > lastSilent)
+  if (unbroken.length > PLAUSIBLE_CHIPS) {
+    const from = lastSilent < 0 ? '' : ` from ${formatHex(unbroken[0] ?? 0)} on`
     throw new ClawError(
       'bus_fault',
-      'every address answered, so SDA is stuck low. Check the pull-ups, and power-cycle the bus.',
+      `every address${from} answered, so SDA is stuck low. Check the pull-ups, and power-cycle the bus.`,
     )
   }
   return { ...found, skipReason: refusal?.message }

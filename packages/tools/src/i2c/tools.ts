@@ -4,14 +4,17 @@ import {
   defineTool,
   formatBytes,
   formatHex,
-  type I2cOperation,
   limits,
   type Parsed,
+  type ToolContext,
   type ToolScope,
   toHex,
 } from '@claw/core'
+import { readBack, WHY_IT_DIFFERS } from '../read-back.js'
 import { ok } from '../result.js'
 import { checkTransferSize } from '../transfer-size.js'
+import { plannedTargets } from './reach.js'
+import { readAt, readOperations, toPointer, writeAt, writeOperations } from './transfer.js'
 
 const registerFields = {
   register: arg.register().optional(),
@@ -29,7 +32,7 @@ function registerBytes({ addr, register, register_bytes }: Target, scope: ToolSc
   if (!register) return Uint8Array.of()
   const { value, wide } = register
   const width = register_bytes ?? scope.registerBytes(addr)
-  if (width === 2) return Uint8Array.of(value >> 8, value & 0xff)
+  if (width === 2) return toPointer(value, 2)
   if (width === undefined && wide) {
     throw new ClawError(
       'invalid_argument',
@@ -44,7 +47,7 @@ function registerBytes({ addr, register, register_bytes }: Target, scope: ToolSc
         'register_bytes = 2.',
     )
   }
-  return Uint8Array.of(value)
+  return toPointer(value, 1)
 }
 
 export const i2cRead = defineTool({
@@ -68,42 +71,93 @@ export const i2cRead = defineTool({
     checkTransferSize(scope, 'i2c', len)
     const register = registerBytes(args, scope)
     const first = register.length > 0 ? `write ${formatBytes(register)}, then ` : ''
-    return { addr, summary: `at ${formatHex(addr)}, ${first}read ${len}` }
+    return {
+      addr,
+      targets: plannedTargets(scope, addr, register, readOperations(register, len)),
+      summary: `at ${formatHex(addr)}, ${first}read ${len}`,
+    }
   },
   async execute(args, context) {
-    const write = registerBytes(args, context)
-    const operations: I2cOperation[] = [...(write.length ? [{ write }] : []), { read: args.len }]
-    const params = { addr: args.addr, operations }
-    const [bytes] = (await context.send({ name: 'i2c.transfer', params })).reads
-    if (bytes?.length !== args.len) {
-      throw new ClawError('protocol', `the board gave ${bytes?.length ?? 0} of ${args.len} bytes.`)
-    }
+    const bytes = await readAt(context.send, args.addr, registerBytes(args, context), args.len)
     return ok(formatBytes(bytes), { hex: toHex(bytes) })
   },
 })
 
-const payload = (args: Target & { data: Uint8Array }, scope: ToolScope) =>
-  Buffer.concat([registerBytes(args, scope), args.data])
+const writeParameters = arg.object({
+  addr: arg.address(),
+  data: arg.bytes(),
+  ...registerFields,
+  mask: arg.bytes().describe('Change only these bits').optional(),
+  verify: arg.boolean().describe('Read back, and fail if it differs').optional(),
+})
+
+type WriteArgs = Parsed<typeof writeParameters>
+
+/** With no register, the first byte of `data` may be one, and the read would get some other. */
+function checkReadBack({ addr, register, data, mask }: WriteArgs, scope: ToolScope): void {
+  if (mask && mask.length !== data.length) {
+    throw new ClawError(
+      'invalid_argument',
+      `mask: it needs one byte for each byte of data, so ${data.length} and not ${mask.length}.`,
+    )
+  }
+  if (Boolean(register) === (scope.registerBytes(addr) !== 0)) return
+  throw new ClawError(
+    'invalid_argument',
+    register
+      ? `the config says that the chip at ${formatHex(addr)} has no registers. Leave out register.`
+      : `${mask ? 'mask' : 'verify'} needs register, to know what to read. If the chip has no ` +
+          'registers, declare it in the config with register_bytes = 0.',
+  )
+}
+
+/** Reads, writes and reads again. The call holds the bus throughout. */
+async function update(args: WriteArgs, context: ToolContext, done: string) {
+  const { addr, data, mask, verify } = args
+  const pointer = registerBytes(args, context)
+  const read = () => readAt(context.send, addr, pointer, data.length)
+  const merge = (kept: Uint8Array) =>
+    kept.map((byte, at) => byte ^ ((byte ^ (data[at] ?? 0)) & (mask?.[at] ?? 0xff)))
+  const before = await read()
+  await writeAt(context.send, addr, pointer, merge(before))
+  const after = await readBack(read, context.signal)
+  const result = { written: data.length, before: toHex(before), after: toHex(after) }
+  const change = `${done}: was ${formatBytes(before)}, now ${formatBytes(after)}`
+  const wanted = merge(after)
+  if (toHex(wanted) === result.after) return ok(change, result)
+  const difference = `${change}, not ${formatBytes(wanted)}. ${WHY_IT_DIFFERS}`
+  if (verify) throw new ClawError('verify_failed', difference, result)
+  return ok(difference, result)
+}
 
 export const i2cWrite = defineTool({
   name: 'i2c_write',
   description:
-    'Write bytes to an I2C chip in one transfer, after the register if given. It does not page ' +
-    'or verify: for an EEPROM, prefer memory_write.',
-  parameters: arg.object({ addr: arg.address(), data: arg.bytes(), ...registerFields }),
+    'Write bytes to an I2C chip in one transfer, after the register if given. It does not ' +
+    'page: for an EEPROM, prefer memory_write.',
+  parameters: writeParameters,
   effect: 'write',
   needs: 'i2c',
   touches(args, scope) {
-    const bytes = payload(args, scope)
+    const { addr, data, mask, verify } = args
+    const pointer = registerBytes(args, scope)
+    const bytes = Buffer.concat([pointer, data])
     checkTransferSize(scope, 'i2c', bytes.length)
-    return { addr: args.addr, summary: `at ${formatHex(args.addr)}, write ${formatBytes(bytes)}` }
+    if (mask || verify) checkReadBack(args, scope)
+    const only = mask ? `, changing only the bits of ${formatBytes(mask)}` : ''
+    return {
+      addr,
+      targets: plannedTargets(scope, addr, pointer, writeOperations(pointer, data)),
+      summary: `at ${formatHex(addr)}, write ${formatBytes(bytes)}${only}`,
+    }
   },
   async execute(args, context) {
-    const { addr, data, register } = args
-    const operations = [{ write: payload(args, context) }]
-    await context.send({ name: 'i2c.transfer', params: { addr, operations } })
+    const { addr, data, register, mask, verify } = args
     const count = data.length === 1 ? '1 byte' : `${data.length} bytes`
     const where = register ? `, register ${formatHex(register.value)}` : ''
-    return ok(`Wrote ${count} to ${formatHex(addr)}${where}`, { written: data.length })
+    const done = `Wrote ${count} to ${formatHex(addr)}${where}`
+    if (mask || verify) return update(args, context, done)
+    await writeAt(context.send, addr, registerBytes(args, context), data)
+    return ok(done, { written: data.length })
   },
 })
