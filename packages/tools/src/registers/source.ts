@@ -69,8 +69,7 @@ const deviceSource = (name: string, own: DeviceRegisters): Source => ({
   name,
   writesToRead: false,
   load: () => own.load(),
-  footprint: (registers) =>
-    own.target && { targets: registers.map(own.target, own) },
+  footprint: (registers) => own.target && { targets: registers.map(own.target, own) },
   reach: (_context, job) => job(),
   read: (register, send) => own.read(register, send),
   write: (register, bytes, send) => own.write(register, bytes, send),
