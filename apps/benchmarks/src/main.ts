@@ -3,11 +3,25 @@ import { cpus } from 'node:os'
 import { devices, dump } from './measures/growth.js'
 import { mcp, resident } from './measures/mcp.js'
 import { i2c, spi } from './measures/rig.js'
+import { safety } from './measures/safety.js'
 import { capture, echo, pattern } from './measures/serial.js'
 import { startup } from './measures/startup.js'
 import { tokens } from './measures/tokens.js'
 
-const MEASURES = { echo, mcp, startup, resident, i2c, spi, tokens, capture, pattern, dump, devices }
+const MEASURES = {
+  echo,
+  mcp,
+  startup,
+  resident,
+  i2c,
+  spi,
+  tokens,
+  capture,
+  pattern,
+  dump,
+  devices,
+  safety,
+}
 
 const wanted = process.argv.slice(2)
 const unknown = wanted.find((name) => !Object.hasOwn(MEASURES, name))

@@ -8,7 +8,7 @@ import { SerialPort } from 'serialport'
 import { createPlace, succeeded } from './place.js'
 
 /** A pty with socat at its far end, which is quicker than anything that is measured. */
-async function startPty(farEnd: string): Promise<string> {
+export async function startPty(farEnd: string): Promise<string> {
   const path = join(createPlace().cwd, 'pty')
   const socat = spawn('socat', ['-b65536', `PTY,link=${path},rawer`, farEnd], { stdio: 'ignore' })
   await once(socat, 'spawn')

@@ -41,3 +41,6 @@ export async function interleave<T>(
   }
   return samples
 }
+
+/** The system's monotonic clock, which is the same in every process. */
+export const nowMs = () => Number(process.hrtime.bigint()) / 1e6
