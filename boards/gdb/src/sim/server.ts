@@ -1,0 +1,44 @@
+import { readConfiguredProgram } from '../program/program.js'
+import type { Server } from '../remote/session.js'
+import { SIMULATED } from '../settings.js'
+import { SimulatedChip, type SimulatedFault } from './chip.js'
+import { SimulatedStub } from './stub.js'
+
+/** What `claw.twin(device)` returns for a debug target. */
+export interface SimulatedTarget {
+  /** Makes the core take a fault. */
+  crash(fault: SimulatedFault): Promise<void>
+  /** Has the firmware print over RTT. */
+  print(text: string): Promise<void>
+}
+
+/** A GDB server inside this process. Its chip lasts from one connection to the next. */
+export function createSimulatedServer({ elf, rtt }: { elf?: string; rtt: boolean | number }) {
+  let loading: Promise<SimulatedChip> | undefined
+  let stub: SimulatedStub | undefined
+
+  async function load() {
+    // An ELF file that is not built yet leaves the flash blank, and the tools then say why.
+    const program = elf ? await readConfiguredProgram(elf).catch(() => undefined) : undefined
+    return new SimulatedChip(program, rtt)
+  }
+  const chip = () => (loading ??= load())
+
+  const server: Server = {
+    name: SIMULATED,
+    async openLink({ onData }) {
+      const send = (text: string) => setImmediate(onData, Buffer.from(text, 'latin1'))
+      const opened = new SimulatedStub(await chip(), send)
+      stub = opened
+      return { write: (bytes) => opened.receive(bytes), close: async () => {} }
+    },
+  }
+  const simulation: SimulatedTarget = {
+    async crash(fault) {
+      ;(await chip()).crash(fault)
+      stub?.stopAtBreakpoint()
+    },
+    print: async (text) => (await chip()).rtt?.print(Buffer.from(text)),
+  }
+  return { server, simulation }
+}
