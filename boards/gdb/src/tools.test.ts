@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest'
 import { AT, ELF, startBench, startTarget } from '../test/bench.js'
 
 /** From `arm-none-eabi-readelf -l faults.elf`. */
-const [TEXT_OFFSET, TEXT_BYTES, DATA_BYTES] = [0x74, 0x3b8, 0x10]
+const [TEXT_OFFSET, TEXT_BYTES, DATA_BYTES] = [0x74, 0x3c0, 0x10]
 const BINARY = ELF.subarray(TEXT_OFFSET, TEXT_OFFSET + TEXT_BYTES)
 
 const patched = (offset, ...bytes) => {

@@ -14,9 +14,9 @@ export const ELF = readFileSync(join(import.meta.dirname, 'firmware/faults.elf')
 /** From `arm-none-eabi-nm faults.elf`. */
 export const AT = {
   crash: 0x0800_00cc,
-  tick: 0x0800_01c0,
-  handler: 0x0800_02f8,
-  reset: 0x0800_02fe,
+  tick: 0x0800_01c8,
+  handler: 0x0800_0300,
+  reset: 0x0800_0306,
   ticks: 0x2000_0014,
 }
 

@@ -13,6 +13,10 @@ const FRAME = /^#\d+ +(0x[\da-f]+) in (.+?) \((.*)\)(?: at (.+):(\d+))?$/
 const INTERRUPTED = /^#\d+ +<signal handler called>/
 const LINE_START = /^Line \d+ of .* (?:starts|is) at address (0x[\da-f]+)/gm
 
+/** A function that uses one of these must save it first. An exception's frame holds none of them. */
+const CALLEE_SAVED = ['r4', 'r5', 'r6', 'r7', 'r8', 'r9', 'r10', 'r11']
+const FIRST_EXC_RETURN = 0xffff_ff00
+
 export interface Frame {
   pc: number
   symbol?: string
@@ -38,6 +42,19 @@ export class DebugInfo {
     const lines = (await this.#run([`backtrace ${MAX_FRAMES}`], view))?.[0]?.split('\n')
     const end = lines?.findIndex((line) => INTERRUPTED.test(line)) ?? -1
     return (end < 0 ? lines : lines?.slice(0, end))?.flatMap(parseFrame)
+  }
+
+  /** Unwinds an exception's handler, to r4 to r11 as they were on entry. Empty if that fails. */
+  async unwindHandler(view: View): Promise<Record<string, number> | undefined> {
+    const names = ['pc', ...CALLEE_SAVED]
+    const print = `printf "${'%u '.repeat(names.length)}\\n", $${names.join(', $')}`
+    const printed = await this.#run([`frame apply ${MAX_FRAMES} -s ${print}`], view)
+    if (!printed) return undefined
+    const frames = (printed[0] ?? '').split('\n').map((line) => line.split(' ').map(Number))
+    const [, ...saved] = frames.find(([pc = 0]) => pc >= FIRST_EXC_RETURN) ?? []
+    return Object.fromEntries(
+      saved.flatMap((value, at) => (CALLEE_SAVED[at] ? [[CALLEE_SAVED[at], value]] : [])),
+    )
   }
 
   /** Where the code of a `FUNCTION` or a `SOURCE_LINE` starts, in each place that it was inlined. */

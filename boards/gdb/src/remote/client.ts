@@ -7,7 +7,10 @@ const MAX_RETRIES = 3
 const MAX_NOISE_BYTES = 4096
 const MAX_CONSOLE_CHARACTERS = 4096
 const MAX_DOCUMENT_BYTES = 1024 * 1024
-const DOCUMENT_PIECE_BYTES = 0x200
+/** For a server that announces none. */
+const DEFAULT_PACKET_BYTES = 400
+/** A reply's framing and its first letter. */
+const REPLY_OVERHEAD_BYTES = 5
 
 const STOP_REPLY = /^[ST]([\da-f]{2})/i
 const EXIT_REPLY = /^[WX][\da-f]{2}/i
@@ -23,6 +26,7 @@ type Awaited = 'reply' | 'stop' | 'ack'
  */
 export class RemoteClient {
   failure?: ClawError
+  packetBytes = DEFAULT_PACKET_BYTES
   /** Called for each stop reply, asked for or not. Some servers send several for one stop. */
   onStop = (_signal: number) => {}
   onFailure = (_error: ClawError) => {}
@@ -46,6 +50,14 @@ export class RemoteClient {
     })
     // OpenOCD waits for this before it attaches.
     this.#write('+')
+  }
+
+  /** The first exchange. Returns the server's features. */
+  async negotiate(timeoutMs?: number): Promise<string> {
+    const features = await this.request('qSupported', timeoutMs)
+    const announced = Number(`0x${/PacketSize=(\w+)/.exec(features)?.[1]}`)
+    if (announced > REPLY_OVERHEAD_BYTES) this.packetBytes = Math.min(announced, MAX_DOCUMENT_BYTES)
+    return features
   }
 
   request(payload: string, timeoutMs?: number): Promise<string> {
@@ -76,9 +88,11 @@ export class RemoteClient {
 
   /** Reads an XML document with `qXfer`. Returns undefined if the server has none. */
   async readDocument(object: string, annex: string): Promise<string | undefined> {
+    // OpenOCD 0.12 calls the first piece of its memory map the last, so a piece must be large.
+    const pieceBytes = this.packetBytes - REPLY_OVERHEAD_BYTES
     let text = ''
     while (text.length < MAX_DOCUMENT_BYTES) {
-      const window = `${text.length.toString(16)},${DOCUMENT_PIECE_BYTES.toString(16)}`
+      const window = `${text.length.toString(16)},${pieceBytes.toString(16)}`
       const reply = await this.request(`qXfer:${object}:read:${annex}:${window}`)
       if (reply === '' || isErrorReply(reply)) return undefined
       if (!/^(?:l|m.)/s.test(reply)) throw this.unexpected(reply)

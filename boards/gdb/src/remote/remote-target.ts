@@ -21,10 +21,9 @@ export class RemoteTarget {
 
   constructor(
     private readonly client: RemoteClient,
-    packetBytes: number,
     private readonly registerNumbers: ReadonlyMap<string, number>,
   ) {
-    const fits = Math.floor((packetBytes - HEADER_BYTES) / 8) * 4
+    const fits = Math.floor((client.packetBytes - HEADER_BYTES) / 8) * 4
     this.#pieceBytes = Math.max(4, Math.min(fits, MAX_PIECE_BYTES))
   }
 

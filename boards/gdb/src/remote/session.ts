@@ -13,7 +13,6 @@ import type { OpenLink } from './link.js'
 import { RemoteTarget } from './remote-target.js'
 
 const SIGSEGV = 11
-const DEFAULT_PACKET_BYTES = 400
 const START_MS = 10_000
 const RESET_MS = 30_000
 const RESET_CHECKS = 20
@@ -263,7 +262,7 @@ export class Session {
     const { server, safeState, notify } = this.options
     const isOwn = server.isOwn ?? false
     await client.open(server.openLink)
-    const features = await client.request('qSupported', isOwn ? START_MS : undefined)
+    const features = await client.negotiate(isOwn ? START_MS : undefined)
     this.dialect = await identify(client)
     const found = await this.dialect.findState(client, { stopSignal: this.#stop?.signal, isOwn })
     const resumes =
@@ -271,9 +270,8 @@ export class Session {
     if (resumes) this.#markRun()
     await this.#updateDeadMan()
 
-    const packetBytes = Number(`0x${/PacketSize=(\w+)/.exec(features)?.[1]}`)
     const registers = await readRegisterNumbers(client)
-    this.target = new RemoteTarget(client, packetBytes || DEFAULT_PACKET_BYTES, registers)
+    this.target = new RemoteTarget(client, registers)
     this.flash = features.includes('qXfer:memory-map:read+') ? await readFlashRegions(client) : []
     // Even a core that is running needs this, or the server would not report its next stop.
     if (resumes) await this.#resume()

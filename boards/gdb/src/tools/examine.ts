@@ -10,8 +10,7 @@ import {
 import { findExceptionFrame } from '../cortex-m/exception-frame.js'
 import { diagnose, readFaultStatus } from '../cortex-m/fault-status.js'
 import type { Frame } from '../program/debug-info.js'
-import { INSTALL_GDB } from '../program/gdb-process.js'
-import type { Program } from '../program/program.js'
+import { trace } from './backtrace.js'
 import type { Target } from './target.js'
 
 /** Where the program counter reads while the core is locked up: on Armv7-M, and on Armv8-M. */
@@ -102,29 +101,6 @@ async function findCrash(target: Target, core: CoreRegisters, caught?: boolean) 
   return { fault: { exception: 'Fault', cause, pc: core.pc }, scene: core } as Crash
 }
 
-/** Without GDB it has only the innermost function, and a note says so. */
-async function trace(target: Target, program: Program, scene: CoreRegisters, notes: string[]) {
-  const { symbols } = program
-  // After a jump out of the program, the link register points just past the call.
-  const call = codeAddress(scene.lr) - 2
-  const hasStrayed = !symbols.isCode(scene.pc) && symbols.isCode(call)
-  const pc = hasStrayed ? call : scene.pc
-  const inner = symbols.functionAt(pc)
-  let frames: Frame[] | undefined
-  try {
-    const view = { registers: { ...scene, pc }, read: target.read }
-    frames = await target.debugInfo(program).backtrace(view)
-    if (!frames) notes.push(`${INSTALL_GDB} to add the file, the line and a backtrace.`)
-  } catch (thrown) {
-    target.context.signal.throwIfAborted()
-    notes.push(`There is no backtrace: ${ClawError.from(thrown).message}`)
-  }
-  const [first = { pc, symbol: inner?.name }, ...callers] = frames ?? []
-  // Before a function's prologue, its arguments are not yet where GDB looks for them.
-  const top = pc === inner?.address ? { ...first, args: undefined } : first
-  return [...(hasStrayed ? [{ pc: scene.pc }] : []), top, ...callers] as Frame[]
-}
-
 /** Says where the core is, and why it crashed if it has. It changes nothing. */
 export async function examine(target: Target): Promise<Examination> {
   const look = await target.context.send({ name: 'debug.look', params: {} })
@@ -143,7 +119,11 @@ export async function examine(target: Target): Promise<Examination> {
   if (crash?.note) notes.unshift(crash.note)
   // A healthy core that is running has changed its stack by now.
   const scene = crash ? crash.scene : state === 'halted' ? core : undefined
-  if (scene && program) status.backtrace = await trace(target, program, scene, notes)
+  if (scene && program) {
+    const { frames, note } = await trace(target, program, scene, scene === core ? undefined : core)
+    status.backtrace = frames
+    if (note) notes.push(note)
+  }
   if (crash) {
     const { symbol, file, line } = status.backtrace?.[0] ?? {}
     status.fault = { ...crash.fault, symbol, file, line }

@@ -11,6 +11,8 @@ const SHOWN_REGISTERS = ['r0', 'r1', 'r2', 'r3', 'sp', 'lr']
 const cut = (text: string) =>
   text.length > NAME_CHARACTERS ? `${text.slice(0, NAME_CHARACTERS - 1)}…` : text
 
+const formatWord = (value = 0) => (value > 0xffff ? formatAddress(value) : formatHex(value))
+
 function describeFrame({ pc, symbol, args, file, line }: Frame): string {
   const name = symbol ? `${cut(symbol)}${args ? ` (${cut(args)})` : ''}` : formatAddress(pc)
   return file ? `${name} at ${cut(file.split(/[\\/]/).slice(-2).join('/'))}:${line}` : name
@@ -51,7 +53,7 @@ function describeBacktrace(frames: readonly Frame[] = []): string[] {
 }
 
 export function describeExamination({ status, scene, notes }: Examination): string {
-  const registers = SHOWN_REGISTERS.map((name) => `${name}=${formatHex(scene?.[name] ?? 0)}`)
+  const registers = SHOWN_REGISTERS.map((name) => `${name}=${formatWord(scene?.[name])}`)
   return [
     ...(status.fault ? describeCrash(status.fault, status) : describeState(status)),
     ...describeBacktrace(status.backtrace),
