@@ -10,7 +10,10 @@ const MOST_CHARACTERS = 255
 
 /** `3`, `"3-5"`, `"1, 4-6"`, `"10-"` or a list of those. */
 export const pageRanges = arg.custom({ type: 'string' }, (value, refuse): PageRange[] => {
-  const text = String(value)
+  const parts = [value].flat()
+  if (parts.some((part) => typeof part === 'object'))
+    refuse('it must be text, such as "3" or "10-12,15".')
+  const text = parts.join()
   if (text.length > MOST_CHARACTERS)
     refuse(`it is over the limit of ${MOST_CHARACTERS} characters.`)
   return text.split(',').map((part) => {

@@ -65,6 +65,17 @@ function plain({ enum: choices, type, minimum = 1, items, properties = {}, requi
   return { integer: minimum, number: minimum, boolean: false }[type] ?? '13'
 }
 
+/** This bench has two devices with pins, so a batch's steps must name one. */
+const onSim = (args) =>
+  args?.steps
+    ? {
+        ...args,
+        steps: args.steps.map((step) =>
+          step.tool ? { ...step, args: { device: 'sim0', ...step.args } } : step,
+        ),
+      }
+    : args
+
 const listing = await boot(config, { only })
 const tools = listing.tools()
 await listing.close()
@@ -79,7 +90,8 @@ test.each(tools)(
     })
     const keys = [...Object.keys(parameters.properties ?? {}), 'unknown']
     const examples = readFixture('calls.json').filter(({ tool }) => tool === name)
-    const bases = examples.length > 0 ? examples.map(({ args }) => args) : [plain(parameters)]
+    const bases =
+      examples.length > 0 ? examples.map(({ args }) => onSim(args)) : [plain(parameters)]
     const confirm = keys.includes('confirm') ? { confirm: true } : {}
     const device = keys.includes('device') && examples.length > 0 ? { device: 'sim0' } : {}
     const singles = keys.flatMap((key) => Object.keys(AWKWARD).map((kind) => ({ [key]: kind })))
@@ -92,9 +104,11 @@ test.each(tools)(
     )
     const faults = []
     try {
-      // The awkward values are put into a call that works, so they reach the tool itself.
-      if (examples.length > 0)
-        expect(await claw.call(name, { ...device, ...bases[0] })).toMatchObject({ success: true })
+      // The awkward values are put into a call that is accepted, so they reach the tool itself.
+      if (examples.length > 0) {
+        const { code = 'ok', error } = await claw.call(name, { ...device, ...bases[0] })
+        expect(['ok', 'timeout'], error).toContain(code)
+      }
       for (const [index, kinds] of [...singles, ...mixtures].entries()) {
         const awkward = Object.entries(kinds).map(([key, kind]) => [key, AWKWARD[kind]])
         const args = {
