@@ -62,8 +62,8 @@ function checkKind(chip: Chip, bench: Bench, { noun, fits }: Kind): Chip {
 
 function findDriver(wanted: string, bench: Bench, kind: Kind): Chip {
   const named = bench.drivers.filter((each) => spellings(each).map(plain).includes(plain(wanted)))
-  // One plugin may bring the driver for a part that another only knows of.
-  const chip = named.find(kind.fits) ?? named[0]
+  // A plugin's driver for the part on another bus comes after claw's own.
+  const chip = named.findLast(kind.fits) ?? named[0]
   if (chip) return checkKind(chip, bench, kind)
   const fitting = bench.drivers.filter(kind.fits)
   const guess = nearest(wanted, fitting.flatMap(spellings), 2)

@@ -221,10 +221,10 @@ export function describeDrivers(
       })
     })
 
-    test("a DS3231 gives its century, and its datasheet's +25.25 °C", async () => {
+    test("a DS3231 ignores its century bit, and gives its datasheet's +25.25 °C", async () => {
       const part = registerChip({ 0: [0, 0, 0, 1, 0x01, 0x81, 0x01], 17: [0b00011001, 0b01 << 6] })
       expect(await values('ds3231', 0x68, part)).toEqual({
-        datetime: '2101-01-01T00:00:00',
+        datetime: '2001-01-01T00:00:00',
         oscillator_stopped: false,
         temperature_c: 25.25,
       })

@@ -25,6 +25,8 @@ export interface Chip {
   readonly registerBytes?: RegisterBytes
   /** The ID check. Gives the evidence if this is the chip, and changes nothing if it is. */
   identify?(link: ChipLink): Promise<string | undefined>
+  /** After a failed ID check: whether it may be a clone that `measure` can read, with a warning. */
+  isClone?(link: ChipLink): Promise<boolean>
   /** One measurement. Each value is named with its unit: `temperature_c`. */
   measure?(link: ChipLink): Promise<Record<string, number | string | boolean>>
   /** `measure` sends more than register reads, so a stranger at its address could be changed. */

@@ -146,7 +146,11 @@ export interface StandardTools {
   }
   sensor_read: {
     args: MayWrite & { name?: string; addr?: Numeric; chip?: string }
-    data: { chip: string; values: Record<string, number | string | boolean> }
+    data: { chip: string; values: Record<string, number | string | boolean>; warnings?: string[] }
+  }
+  clock_set: {
+    args: Writes & { name?: string; addr?: Numeric; chip?: string; time: string }
+    data: { datetime: string }
   }
   memory_read: {
     args: MayWrite & Memory & { len?: Numeric; file?: string; overwrite?: boolean }

@@ -4,6 +4,23 @@ import { useRig } from '../rig/index.js'
 const rig = useRig()
 const CONFIG = { 'claw.toml': 'plugins = ["@claw/linux-i2c", "@claw/chips"]' }
 
+test('one call sets one LED of the PCA9552 from a map, and i2cget shows the others unchanged', async () => {
+  const cwd = await rig.folder({
+    'claw.toml': `plugins = ["@claw/linux-i2c"]
+      chips = [{ name = "leds", device = "i2c1", addr = 0x60, registers = "pca9552.toml" }]`,
+    'pca9552.toml': `[LS0]
+      register = 0x06
+      fields.LED1 = { bits = "3:2", values = { on = 0, off = 1, pwm0 = 2, pwm1 = 3 } }`,
+  })
+  const mcp = await rig.mcp({ cwd })
+  onTestFinished(() => mcp.client.close())
+  await rig.sh('i2cset -y 1 0x60 0x06 0xe7 && i2cset -y 1 0x60 0x07 0x1b')
+  const args = { name: 'leds', register: 'LS0', fields: 'LED1=on', confirm: true }
+  const { structuredContent } = await mcp.call('register_write', args)
+  expect(structuredContent).toMatchObject({ before: 0xe7, after: 0xe3 })
+  expect(await rig.sh('i2cget -y 1 0x60 0x06 && i2cget -y 1 0x60 0x07')).toMatch(/^0xe3\s+0x1b\s*$/)
+})
+
 describe('over MCP', () => {
   let mcp: Awaited<ReturnType<typeof rig.mcp>>
   beforeAll(async () => {
@@ -82,6 +99,13 @@ describe('over MCP', () => {
       datetime: expect.stringMatching(/^2031-07-15T21:4[12]:/),
       oscillator_stopped: false,
     })
+  })
+
+  test('clock_set sets the DS1338, as i2ctransfer then reads it', async () => {
+    const args = { chip: 'ds1338', time: '2044-03-09T17:25:00', confirm: true }
+    expect((await call('clock_set', args)).datetime).toMatch(/^2044-03-09T17:25:/)
+    const registers = await rig.sh('i2ctransfer -y 1 w1@0x68 1 r6')
+    expect(registers.trim()).toMatch(/^0x2[56] 0x17 0x0. 0x09 0x03 0x44$/)
   })
 
   test('an address that the kernel holds is busy', async () => {

@@ -63,7 +63,7 @@ export function assemble(setup: Setup, plugins: PluginLoader) {
   const chips: DeclaredChips = new DeclaredChips(setup, plugins, () => registry.all, protectFile)
   const bench: Bench = {
     chips: chips.all,
-    drivers: plugins.drivers,
+    drivers: plugins.chips.all,
     devices: () => registry.all.map(({ info }) => info),
     findDevice: (needs, name) =>
       choice.pick({

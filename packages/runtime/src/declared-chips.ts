@@ -26,10 +26,9 @@ export class DeclaredChips {
     for (const [index, entry] of config.chips.entries()) {
       const refuse = (message: string) => configError(source, `chips[${index}]${message}`)
       const { name, device, via, register_bytes } = entry
-      const chip =
-        entry.chip === undefined ? undefined : plugins.chips.get(entry.chip.toLowerCase())
+      const chip = entry.chip === undefined ? undefined : plugins.chips.find(entry.chip)
       if (entry.chip !== undefined && !chip && !plugins.incomplete) {
-        const guess = nearest(entry.chip, [...plugins.chips.keys()])
+        const guess = nearest(entry.chip, plugins.chips.names)
         throw refuse(
           `.chip: no plugin knows "${entry.chip}". ${guess ? `Did you mean "${guess}"? ` : ''}` +
             'For a part with no driver, give register_bytes instead.',

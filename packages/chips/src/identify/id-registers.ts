@@ -4,6 +4,9 @@ import { readByte, readWord } from '../i2c.js'
 /** With a value or mask above 0xFF it is a word. Bits outside `mask` are a revision, say. */
 type IdRegister = readonly [register: number, value: number, mask?: number]
 
+/** Texas Instruments' manufacturer ID. */
+export const TI: IdRegister = [0xfe, 0x5449]
+
 /** An ID check that passes if each of these registers holds its value. */
 export const idRegisters =
   (...ids: IdRegister[]) =>
@@ -17,6 +20,14 @@ export const idRegisters =
     }
     return seen.join(' and ')
   }
+
+type IdCheck = (link: ChipLink) => Promise<string | undefined>
+
+/** For a part that is sold with either of two IDs. */
+export const anyOf =
+  (first: IdCheck, second: IdCheck): IdCheck =>
+  async (link) =>
+    (await first(link)) ?? second(link)
 
 /**
  * For an address that is shared with a part whose few registers wrap round, so that what a user

@@ -8,6 +8,7 @@ import {
 } from '@claw/core'
 import { withUndo } from '@claw/tools'
 import { ignoreNack, readRegisters } from '../i2c.js'
+import { Transcript } from '../transcript.js'
 import { ruleOut } from './rule-out.js'
 
 export interface Identity {
@@ -38,14 +39,16 @@ class Guard {
 
   constructor(
     private readonly link: ChipLink,
-    private readonly fragile: Chip[],
+    /** Absent if the config says how wide its registers are. */
+    private readonly fragile: Chip[] | undefined,
     private readonly width: number,
   ) {}
 
   readonly send: Send = async (command, signal) => {
     const length = registerLength(command, this.link.addr)
     if (length > 0) {
-      if (length <= this.width) this.remaining ??= await ruleOut(this.link, this.fragile)
+      if (this.fragile && length <= this.width)
+        this.remaining ??= await ruleOut(this.link, this.fragile)
       if (length > this.width || this.remaining?.length) {
         throw new ClawError('confirmation_required', 'this ID check could change another part.')
       }
@@ -78,13 +81,13 @@ async function check(link: ChipLink, parts: Chip[]) {
   return { failed }
 }
 
-function explain(candidates: Chip[], failed: Chip[], remaining: Chip[] = []): string {
+function explain(candidates: Chip[], failed: Chip[], seen: string, remaining: Chip[] = []): string {
   if (remaining.length > 0) {
     const names = remaining.map(({ name }) => name).join(' or ')
     return `not asked, since a register number would change a ${names}`
   }
   if (candidates.some((chip) => chip.identify)) return 'not every ID check can be run here'
-  if (failed.length > 0) return 'it passes no ID check'
+  if (failed.length > 0) return `it passes no ID check${seen && `: ${seen}`}`
   return candidates.length > 0
     ? 'claw has no ID check for this address'
     : 'no known part has this address'
@@ -105,9 +108,10 @@ export async function identify(
   const possible = parts.filter(
     (chip) => width === undefined || chip === declared?.chip || (chip.registerBytes ?? 1) === width,
   )
-  const guard = new Guard(link, fragile, width ?? 1)
+  const guard = new Guard(link, width === undefined ? fragile : undefined, width ?? 1)
+  const transcript = new Transcript({ ...link, send: guard.send })
   const { chip, evidence, failed } = await withUndo(
-    () => check({ ...link, send: guard.send }, possible),
+    () => check(transcript.link, possible),
     guard.resetPointer,
     'Its register pointer may have moved.',
   )
@@ -126,6 +130,6 @@ export async function identify(
   const candidates = possible.filter(
     (part) => !failed.includes(part) && (!fragile.includes(part) || remaining.includes(part)),
   )
-  const why = explain(candidates, failed, guard.remaining)
+  const why = explain(candidates, failed, transcript.registers, guard.remaining)
   return { candidates, evidence: claim ? `${claim}, and ${why}` : why }
 }

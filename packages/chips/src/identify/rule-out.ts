@@ -61,6 +61,22 @@ const repeatsOneRegister: Test = async (link) => {
   return false
 }
 
+/** SBAS276A, "Reading from the ADS1110": two bytes of result, its settings, and then only 0xFF. */
+const goesOnPastSettings: Test = async (link) => {
+  const [, , settings, ...rest] = await read(link, 8)
+  return settings === 0xff || rest.some((byte) => byte !== 0xff)
+}
+
+/** A port expander such as the MAX7320 repeats its one byte, and takes any byte as its outputs. */
+const variesInOneRead: Test = async (link) => {
+  // Once round 256 registers.
+  for (let count = 0; count < 6; count++) if (spread(await readAnyhow(link, 48)) > 0) return true
+  return false
+}
+
+/** Stands for every such part, known or not, so it can have any address. */
+const LATCH: Chip = { name: 'one-byte latch, which it reads like', bus: 'i2c' }
+
 /** An SHT3x or SHT4x gives each result once, and then refuses reads. */
 const answersWhileIdle: Test = async (link) => {
   for (let count = 0; count < 3; count++) await read(link, 1)
@@ -75,6 +91,7 @@ const TESTS = new Map<string, Test>([
   ['mcp3421', goesOnPastResult],
   ['pcf8591', repeatsOneRegister],
   ['ads7830', repeatsOneRegister],
+  ['ads1110', goesOnPastSettings],
   ['sht3x', answersWhileIdle],
   ['sht4x', answersWhileIdle],
 ])
@@ -93,5 +110,6 @@ export async function ruleOut(link: ChipLink, parts: Chip[]): Promise<Chip[]> {
   if (tests.includes(undefined)) return parts
   const passed = new Set<Test | undefined>()
   for (const test of new Set(tests)) if (test && (await passes(test, link))) passed.add(test)
-  return parts.filter((_, index) => !passed.has(tests[index]))
+  const remaining = parts.filter((_, index) => !passed.has(tests[index]))
+  return remaining.length > 0 || (await passes(variesInOneRead, link)) ? remaining : [LATCH]
 }

@@ -49,9 +49,10 @@ test.each([
   ['tmp421', 0x4c, tmp421()],
   ['tmp423', 0x4c, tmp421({ 255: [0x23] })],
   [undefined, 0x4c, tmp421({ 254: [0x54] })],
+  ['emc2101', 0x4c, tmp421({ 253: [0x28], 254: [0x5d] })],
   ['mpu9250', 0x69, registerChip({ 117: 0x71 })],
-  ['mcp9808', 0x18, new PointerChip({ 6: word(0x0054), 7: word(0x0401) })],
-  ['ina226', 0x44, new PointerChip({ 254: word(0x5449), 255: word(0x2261) })],
+  ['mcp9808', 0x18, new PointerChip({ 0: word(0x001f), 6: word(0x0054), 7: word(0x0401) })],
+  ['ina226', 0x44, new PointerChip({ 0: word(0x4127), 254: word(0x5449), 255: word(0x2261) })],
   ['adxl345', 0x53, registerChip({ 0: 0xe5, 44: 0x0a })],
 ])('%s is the name for these registers at address %i', async (name, addr, part) => {
   expect((await identifyAt(addr, part)).chip).toBe(name)
@@ -123,6 +124,13 @@ describe('nothing is changed', () => {
       span(0x68, 0x6f),
       fc.tuple(bytes(50), byte).map(([data, config]) => mcp3421(cycle(data), config)),
     ],
+    [
+      'an ADS1110',
+      span(0x48, 0x4f),
+      bytes(3).map(([high, low, config]) => new CommandChip(() => [high, low, config & 0x9f])),
+    ],
+    ['a MAX7320', span(0x50, 0x5f), byte.map((state) => new Latch(state))],
+    ['an unknown latch', [0x18, 0x1d, 0x29], byte.map((state) => new Latch(state))],
     ['an SHT with a result waiting', span(0x44, 0x46), bytes(6).map(once)],
     [
       'an HTU21D, BH1750, AHT20 or MCP4725',
@@ -191,6 +199,14 @@ describe('with chips in the config', () => {
     expect((await identifyAt(0x40, ina226())).chip).toBeUndefined()
     const config = declare({ addr: 0x40, register_bytes: 1 })
     expect((await identifyAt(0x40, ina226(), config)).chip).toBe('ina226')
+  })
+
+  test('an APDS-9960 has two IDs, and any other is shown', async () => {
+    const config = declare({ addr: 0x39, register_bytes: 1 })
+    expect((await identifyAt(0x39, registerChip({ 146: 0xa8 }), config)).chip).toBe('apds9960')
+    expect((await identifyAt(0x39, registerChip({ 146: 0x9c }), config)).evidence).toMatch(
+      /0x92 is 0x9C/,
+    )
   })
 
   test('a declaration is no proof, and an ID can dispute it', async () => {

@@ -35,7 +35,8 @@ export const i2cIdentify = defineTool({
   name: 'i2c_identify',
   description:
     'Name the chips on an I2C bus, or the one at addr, from their ID registers. Lists ' +
-    'candidates where there is no proof. Changes nothing.',
+    'candidates where there is no proof. Writes only register numbers, which a part that claw ' +
+    'does not know could take as a command.',
   parameters: arg.object({ addr: arg.address().optional().orEmpty() }),
   effect: 'read',
   needs: 'i2c',

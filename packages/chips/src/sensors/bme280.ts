@@ -3,7 +3,15 @@ import { withUndo } from '@claw/tools'
 import { readByte, readRegisters, write } from '../i2c.js'
 import { idRegisters } from '../identify/id-registers.js'
 import { fineTemperature, humidityPercent, pressurePa } from './bme280-compensation.js'
-import { awaitConversion, round, theChip, toPercent, type Values } from './conversion.js'
+import {
+  awaitConversion,
+  blankCalibration,
+  round,
+  theChip,
+  toPercent,
+  type Values,
+} from './conversion.js'
+import { bme280Registers, bmp280Registers } from './register-maps.js'
 
 const CALIB00 = 0x88
 const ID = 0xd0
@@ -88,8 +96,9 @@ async function measure(link: ChipLink, hasHumidity: boolean): Promise<Values> {
   const { osrs, data } = await (running ? sampleRunning : sampleOnce)(link, found)
   const more = osrs.humidity ? await readRegisters(link, CALIB26, 7) : undefined
   const trimming = await readRegisters(link, CALIB00, 26)
-  if (trimming.readUint16LE(0) === 0 || trimming.readUint16LE(6) === 0) {
-    throw new ClawError('protocol', `${theChip(link)} has a blank calibration. Cycle its power.`)
+  if (trimming.readUint16LE(0) === 0 || trimming.readUint16LE(6) === 0) throw blankCalibration(link)
+  if (data.readUintBE(3, 3) === 0) {
+    throw new ClawError('protocol', `${theChip(link)} gave a sample of zeros. Cycle its power.`)
   }
 
   const fine = fineTemperature(data.readUintBE(3, 3) >> 4, trimming)
@@ -108,11 +117,13 @@ const family = {
   addresses: [0x76, 0x77],
   registerBytes: 1,
   measureWrites: true,
+  ranges: { temperature_c: [-40, 85], pressure_pa: [30_000, 110_000] },
 } as const
 
 export const bme280: Chip = {
   ...family,
   name: 'bme280',
+  registers: bme280Registers,
   identify: idRegisters([ID, 0x60]),
   measure: (link) => measure(link, true),
 }
@@ -120,6 +131,7 @@ export const bme280: Chip = {
 export const bmp280: Chip = {
   ...family,
   name: 'bmp280',
+  registers: bmp280Registers,
   identify: idRegisters([ID, 0x58]),
   measure: (link) => measure(link, false),
 }

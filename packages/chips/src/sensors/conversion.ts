@@ -13,6 +13,9 @@ export const pause = ({ signal }: ChipLink, ms: number) => sleep(ms + 1, undefin
 
 export const theChip = ({ addr = 0 }: ChipLink) => `the chip at ${formatHex(addr)}`
 
+export const blankCalibration = (link: ChipLink) =>
+  new ClawError('protocol', `${theChip(link)} has a blank calibration. Cycle its power.`)
+
 /** Waits out a conversion of at most `longestMs`, then asks for its `result` until there is one. */
 export async function awaitConversion<T>(
   link: ChipLink,

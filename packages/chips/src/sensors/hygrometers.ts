@@ -1,22 +1,8 @@
 // These take commands, not register numbers, and guard their results with the same CRC.
-import { type Chip, type ChipLink, ClawError, formatBytes } from '@claw/core'
+import { type Chip, type ChipLink, ClawError } from '@claw/core'
 import { ignoreNack, read, span, write } from '../i2c.js'
 import { awaitConversion, pause, round, theChip, toPercent } from './conversion.js'
-
-/** SHT3x-DIS, table 20: polynomial 0x31, from 0xFF. Over data and its own CRC it comes to 0. */
-function checkCrc(link: ChipLink, bytes: Buffer): void {
-  let crc = 0xff
-  for (const byte of bytes) {
-    crc ^= byte
-    for (let bit = 0; bit < 8; bit++) crc = ((crc << 1) ^ (crc & 0x80 ? 0x31 : 0)) & 0xff
-  }
-  if (crc === 0) return
-  throw new ClawError(
-    'protocol',
-    `${theChip(link)} sent ${formatBytes(bytes)}, which fails its CRC. Check the wiring and ` +
-      'pull-ups, and that it is this part.',
-  )
-}
+import { checkCrc, checkedWord } from './crc.js'
 
 /** SHT3x-DIS, section 4.13. A Sensirion part refuses reads until it has its result. */
 const sensirion =
@@ -24,17 +10,19 @@ const sensirion =
   async (link: ChipLink) => {
     await write(link, command)
     const bytes = await awaitConversion(link, longestMs, () => read(link, 6).catch(ignoreNack))
-    const fraction = (offset: number) => {
-      checkCrc(link, bytes.subarray(offset, offset + 3))
-      return bytes.readUint16BE(offset) / 0xffff
-    }
+    const fraction = (index: number) => checkedWord(link, bytes, index) / 0xffff
     return {
       temperature_c: round(175 * fraction(0) - 45, 2),
-      humidity_percent: toPercent(humidity(fraction(3))),
+      humidity_percent: toPercent(humidity(fraction(1))),
     }
   }
 
-const family = { bus: 'i2c', registerBytes: 0, measureWrites: true } as const
+const family = {
+  bus: 'i2c',
+  registerBytes: 0,
+  measureWrites: true,
+  ranges: { temperature_c: [-40, 125] },
+} as const
 
 export const sht3x: Chip = {
   ...family,
@@ -53,6 +41,38 @@ export const sht4x: Chip = {
   measure: sensirion([0xfd], 9, (fraction) => 125 * fraction - 6),
 }
 
+/** The commands that hold no clock. The chip refuses reads until it has its result. */
+const SI_HUMIDITY = 0xf5
+const SI_TEMPERATURE = 0xf3
+
+const withOneByteCommands = (longestMs: number) => async (link: ChipLink) => {
+  const fraction = async (command: number) => {
+    await write(link, [command])
+    const bytes = await awaitConversion(link, longestMs, () => read(link, 3).catch(ignoreNack))
+    // The CRC starts from 0, and the last two bits are status.
+    return (checkedWord(link, bytes, 0, 0) & ~0b11) / 2 ** 16
+  }
+  return {
+    temperature_c: round(175.72 * (await fraction(SI_TEMPERATURE)) - 46.85, 2),
+    humidity_percent: toPercent(125 * (await fraction(SI_HUMIDITY)) - 6),
+  }
+}
+
+export const si7021: Chip = {
+  ...family,
+  name: 'si7021',
+  addresses: [0x40],
+  measure: withOneByteCommands(23),
+}
+
+export const htu21d: Chip = {
+  ...family,
+  name: 'htu21d',
+  aliases: ['sht21'],
+  addresses: [0x40],
+  measure: withOneByteCommands(85),
+}
+
 const AHT_BUSY = 0x80
 const AHT_CALIBRATED = 0x08
 const AHT_INITIALIZE = [0xbe, 0x08, 0x00]
@@ -61,6 +81,7 @@ const AHT_TRIGGER = [0xac, 0x33, 0x00]
 export const aht20: Chip = {
   ...family,
   name: 'aht20',
+  ranges: { temperature_c: [-40, 85] },
   aliases: ['aht21', 'dht20'],
   addresses: [0x38],
   async measure(link) {

@@ -1,12 +1,15 @@
-import type { Chip, ChipLink } from '@claw/core'
+import { type Chip, type ChipLink, ClawError, formatHex } from '@claw/core'
 import { withUndo } from '@claw/tools'
-import { readSignedWord, readWord, span, writeWord } from '../i2c.js'
-import { awaitConversion, round } from './conversion.js'
+import { ignoreNack, readSignedWord, readWord, span, writeWord } from '../i2c.js'
+import { awaitConversion, round, theChip } from './conversion.js'
+import { ina226 } from './ina226.js'
 
 const CONFIGURATION = 0x00
 const SHUNT_VOLTAGE = 0x01
 const BUS_VOLTAGE = 0x02
 
+/** It is clear in an INA219, and set in the INA226 and its kin, whose steps are other ones. */
+const RESERVED = 0x4000
 const BRNG = 0x2000
 const MODE = 0b111
 const BOTH_TRIGGERED = 0b011
@@ -29,14 +32,23 @@ async function readVoltages(link: ChipLink, configuration: number) {
   }
 }
 
+async function otherPart(link: ChipLink, configuration: number): Promise<ClawError> {
+  const what = (await ina226.identify?.(link).catch(ignoreNack))
+    ? 'an INA226, not an INA219. Read it as "ina226"'
+    : `no INA219: its configuration is ${formatHex(configuration, 4)}. i2c_identify may name it`
+  return new ClawError('protocol', `${theChip(link)} is ${what}.`)
+}
+
 /** It gives no current, since the chip does not know its shunt's resistance. */
 export const ina219: Chip = {
   name: 'ina219',
+  ranges: { bus_v: [0, 26] },
   bus: 'i2c',
   addresses: span(0x40, 0x4f),
   registerBytes: 1,
   async measure(link) {
     const found = await readWord(link, CONFIGURATION)
+    if (found & RESERVED) throw await otherPart(link, found)
     if ((found & MODE) === BOTH_CONTINUOUS) return readVoltages(link, found)
     const trigger = async () => {
       await writeWord(link, CONFIGURATION, (found & ~MODE) | BOTH_TRIGGERED)

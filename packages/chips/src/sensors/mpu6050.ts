@@ -10,6 +10,11 @@ const ACCEL_CONFIG = 0x1c
 const ACCEL_XOUT_H = 0x3b
 const PWR_MGMT_1 = 0x6b
 const PWR_MGMT_2 = 0x6c
+const WHO_AM_I = 0x75
+
+const ID = 0x68
+/** Modules sold as an MPU-6050 also come with these. Their thermometers have other scales. */
+const CLONE_IDS = [0x70, 0x72, 0x98]
 
 const SLEEP = 0x40
 const CYCLE = 0x20
@@ -55,17 +60,21 @@ async function readAwake(link: ChipLink, power: number): Promise<Values> {
       clipped ||= Math.abs(raw) >= 0x7fff
     }
   }
-  if (!(power & TEMP_DIS)) values.temperature_c = round(data.readInt16BE(6) / 340 + 36.53, 2)
+  if (!(power & TEMP_DIS) && (await readByte(link, WHO_AM_I)) === ID) {
+    values.temperature_c = round(data.readInt16BE(6) / 340 + 36.53, 2)
+  }
   return { ...values, clipped }
 }
 
 export const mpu6050: Chip = {
   name: 'mpu6050',
+  ranges: { temperature_c: [-40, 85] },
   aliases: ['mpu-6050', 'mpu6000'],
   bus: 'i2c',
   addresses: [0x68, 0x69],
   registerBytes: 1,
-  identify: invensenseId(0x68),
+  identify: invensenseId(ID),
+  isClone: async (link) => CLONE_IDS.includes(await readByte(link, WHO_AM_I)),
   measureWrites: true,
   async measure(link) {
     const power = await readByte(link, PWR_MGMT_1)

@@ -51,6 +51,7 @@ async function measure(link: ChipLink): Promise<Values> {
 
 export const tmp421: Chip = {
   name: 'tmp421',
+  ranges: { temperature_c: [-55, 127], remote_temperature_c: [-55, 150] },
   bus: 'i2c',
   addresses: [...span(0x1c, 0x1f), 0x2a, ...span(0x4c, 0x4f)],
   registerBytes: 1,

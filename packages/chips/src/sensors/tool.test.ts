@@ -76,12 +76,12 @@ test.each([
 })
 
 test('an address alone gives candidates, the name of a part with no driver, or no_ack', async () => {
-  const { claw } = await start({ i2c: { 72: new Tmp102(), 119: registerChip({ 208: 0x61 }) } })
+  const { claw } = await start({ i2c: { 72: new Tmp102(), 105: registerChip({ 117: 0x71 }) } })
   const at = (addr) => claw.call('sensor_read', { addr })
   expect((await at(0x48)).data.candidates).toContain('tmp102')
-  expect(await at(0x77)).toMatchObject({
+  expect(await at(0x69)).toMatchObject({
     code: 'unsupported',
-    error: expect.stringMatching(/bme680/),
+    error: expect.stringMatching(/mpu9250/),
   })
   for (const addr of [0x76, 0x23, 0x18]) expect((await at(addr)).code).toBe('no_ack')
 })

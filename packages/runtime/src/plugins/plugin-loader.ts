@@ -1,10 +1,11 @@
-import { arg, type Board, type Chip, ClawError, nearest, type Plugin, type Tool } from '@claw/core'
+import { arg, type Board, ClawError, nearest, type Plugin, type Tool } from '@claw/core'
 import type { Setup } from '../config/setup.js'
 import { SWITCHED_BOARDS } from '../config/switches.js'
 import { checkTable, configError } from '../config/toml-file.js'
 import { withDeadline } from '../deadline.js'
 import { Validator } from '../validator.js'
 import { CapabilityTable } from './capability-table.js'
+import { ChipTable } from './chip-table.js'
 import { checkManifest } from './manifest.js'
 import { PluginEntry } from './plugin-entry.js'
 import { isPath, resolvePlugin } from './resolution.js'
@@ -13,15 +14,11 @@ import { twinOf } from './twin.js'
 const LOAD_DEADLINE_MS = 8000
 const DRIVERS = '@claw/chips'
 
-const chipNames = (chip: Chip) => [chip.name, ...(chip.aliases ?? [])]
-
 /** Loads what the config asks for, and nothing else. A plugin's failure stays its own. */
 export class PluginLoader {
   readonly entries: PluginEntry[] = []
   readonly boards = new Map<string, { board: Board; plugin: PluginEntry }>()
-  /** By every name and alias. */
-  readonly chips = new Map<string, Chip>()
-  readonly drivers: Chip[] = []
+  readonly chips = new ChipTable()
   readonly capabilities = new CapabilityTable()
   /** The options of each plugin's own tools, whoever hands them out. */
   readonly toolOptions = new Map<Tool, unknown>()
@@ -39,7 +36,7 @@ export class PluginLoader {
     for (const [index, { board_type }] of devices.entries()) {
       await this.#provideBoard(board_type, `peripherals.devices[${index}].board_type`)
     }
-    if (config.chips.some(({ chip }) => chip && !this.chips.has(chip.toLowerCase()))) {
+    if (config.chips.some(({ chip }) => chip && !this.chips.find(chip))) {
       await this.#add([DRIVERS], true)
     }
   }
@@ -124,7 +121,7 @@ export class PluginLoader {
       boards.find(({ type }) => this.boards.has(type) && !this.boards.get(type)?.board.yields)
         ?.type ??
       capabilities.find((each) => this.capabilities.clashes(...each))?.[0].name ??
-      chips.flatMap((chip) => chipNames(chip).filter((name) => this.#clashes(chip, name)))[0]
+      (manifest.name === DRIVERS ? undefined : this.chips.clash(chips))
     if (clash) return entry.fail(new Error(`an earlier plugin already has the name "${clash}".`))
     try {
       for (const used of uses) await this.#readOptions(used, used.name)
@@ -135,18 +132,7 @@ export class PluginLoader {
     }
     for (const board of boards) this.boards.set(board.type, { board, plugin: entry })
     for (const each of capabilities) this.capabilities.add(...each)
-    this.drivers.push(...chips)
-    for (const chip of chips) {
-      for (const name of chipNames(chip).map((each) => each.toLowerCase())) {
-        if (!this.chips.get(name)?.measure) this.chips.set(name, chip)
-      }
-    }
-  }
-
-  /** One plugin may bring the driver for a part that another only knows of. */
-  #clashes(chip: Chip, name: string): boolean {
-    const other = this.chips.get(name.toLowerCase())
-    return other !== undefined && Boolean(other.measure) === Boolean(chip.measure)
+    this.chips.add(chips, manifest.name === DRIVERS)
   }
 
   async #readOptions(plugin: Plugin, source: string): Promise<unknown> {

@@ -1,10 +1,20 @@
-import { arg, ClawError, defineTool, formatHex, type Send, type ToolContext } from '@claw/core'
+import {
+  arg,
+  ClawError,
+  defineTool,
+  formatHex,
+  limits,
+  type Send,
+  type ToolContext,
+} from '@claw/core'
 import { ok } from '../result.js'
 
 const EVERY_ADDRESS = Array.from({ length: 0x78 - 0x08 }, (_, index) => 0x08 + index)
 
 /** More chips than this, with no gap up to the last address, is a data line held low. */
 const PLAUSIBLE_CHIPS = 16
+/** More than this may be, and a reserved address then tells. */
+const USUAL_CHIPS = 2
 
 /** As i2cdetect: an empty write can corrupt some EEPROMs, and many sensors refuse an idle read. */
 const probeMethod = (addr: number) =>
@@ -25,6 +35,15 @@ async function probe(send: Send, addr: number, method: 'read' | 'write', isNamed
     if (code !== 'unsupported' || method === 'read') throw thrown
     if (isNamed) return send({ name: 'i2c.probe', params: { addr, method: 'read' } })
     throw new ClawError(code, `${message} ${USE_READS}`, data)
+  }
+}
+
+async function answersAtReserved(send: Send): Promise<boolean> {
+  try {
+    return (await probe(send, limits.firstAddress, 'read', true)).state === 'ack'
+  } catch (error) {
+    if (['denied', 'unsupported'].includes(ClawError.from(error).code)) return false
+    throw error
   }
 }
 
@@ -54,7 +73,8 @@ export async function scanI2c(
   }
   if (refusal && found.skipped.length === candidates.length) throw refusal
   const unbroken = found.addresses.filter((addr) => addr > lastSilent)
-  if (unbroken.length > PLAUSIBLE_CHIPS) {
+  const isSuspect = unbroken.length > USUAL_CHIPS
+  if (unbroken.length > PLAUSIBLE_CHIPS || (isSuspect && (await answersAtReserved(send)))) {
     const from = lastSilent < 0 ? '' : ` from ${formatHex(unbroken[0] ?? 0)} on`
     throw new ClawError(
       'bus_fault',
