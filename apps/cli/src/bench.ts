@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises'
-import type { Claw } from '@claw/core'
+import { type Claw, ClawError } from '@claw/core'
 import { join } from '@claw/mcp'
 import { boot } from '@claw/runtime'
-import { untilInterrupted } from './lifetime.js'
+import { keepTimersRunning, untilInterrupted } from './lifetime.js'
 import { note, warn } from './output.js'
 import type { GlobalFlags } from './program.js'
 
@@ -11,6 +11,10 @@ interface Use {
   stays?: boolean
   /** Joins even a server whose policy is out of date, which then takes only a stop. */
   allowStale?: boolean
+  /** Joins whatever the server's policy, and also joins a lone `claw mcp`. */
+  operator?: boolean
+  /** Other processes will join this one. */
+  served?: boolean
   /** Takes the bench's warnings, which otherwise go to stderr. */
   onWarning?(message: string): void
 }
@@ -28,16 +32,39 @@ export async function benchOptions({ sim, twin }: GlobalFlags) {
   }
 }
 
+/** The URL of the remote bench that the flags or the environment name. */
+export function remoteOf({ server, sim, twin }: GlobalFlags): string | undefined {
+  if (sim || twin) return undefined
+  // An unset variable in a script must not turn a remote command into a local one.
+  if (server?.trim() === '') throw new ClawError('invalid_argument', '--server needs a URL.')
+  return server ?? (process.env.CLAW_SERVER?.trim() || undefined)
+}
+
+/** What `join` takes after the config, for these flags. */
+export const joinOptions = async (flags: GlobalFlags) => ({
+  ...(await benchOptions(flags)),
+  env: { ...process.env, CLAW_SERVER: remoteOf(flags) },
+})
+
 /** The bench that the flags name, held by this process. */
-export const bootBench = async (
+export async function bootBench(
   flags: GlobalFlags,
-  { stays, onWarning = warn }: Use = {},
-): Promise<Claw> =>
-  boot(flags.config, { ...(await benchOptions(flags)), oneShot: !stays, onWarning })
+  { stays, served, onWarning = warn }: Use = {},
+): Promise<Claw> {
+  keepTimersRunning()
+  const onUnsafe = () => {
+    process.exitCode ||= 1
+  }
+  const options = { oneShot: !stays, served, onWarning, onUnsafe }
+  return boot(flags.config, { ...(await benchOptions(flags)), ...options })
+}
 
 /** The bench that the flags name, if a server holds it. */
-export const joinBench = async (flags: GlobalFlags, { allowStale }: Use = {}) =>
-  join(flags.config, { ...(await benchOptions(flags)), allowStale })
+export const joinBench = async (flags: GlobalFlags, { allowStale, operator }: Use = {}) =>
+  join(flags.config, { ...(await joinOptions(flags)), allowStale, operator })
+
+const LOCK_IS_ELSEWHERE =
+  'CLAW_LOCK is set, but no server holds this bench, so that lock has ended or is for another bench. Give this command the same --sim, --twin or --config as `claw lock`.'
 
 /** The bench for a command. `served` says that a server holds it, and this process has joined. */
 export async function openBench(
@@ -45,7 +72,11 @@ export async function openBench(
   use: Use = {},
 ): Promise<{ claw: Claw; served: boolean }> {
   const joined = await joinBench(flags, use)
-  return { claw: joined ?? (await bootBench(flags, use)), served: joined !== undefined }
+  if (joined) return { claw: joined, served: true }
+  if (process.env.CLAW_LOCK?.trim() && !flags.sim && !flags.twin) {
+    throw new ClawError('denied', LOCK_IS_ELSEWHERE)
+  }
+  return { claw: await bootBench(flags, use), served: false }
 }
 
 /** Closing waits for timed outputs, and an interrupt cuts those short with a stop. */
@@ -72,4 +103,10 @@ export async function withBench<T>(
   } finally {
     await (served || use.stays ? claw.close() : closeOneShot(claw))
   }
+}
+
+/** Boots the bench for one call or two, and joins no other process. */
+export async function withOwnBench<T>(flags: GlobalFlags, work: (claw: Claw) => Promise<T>) {
+  const claw = await bootBench(flags)
+  return work(claw).finally(() => closeOneShot(claw))
 }

@@ -16,8 +16,8 @@ export async function callAsTyped(
   { yes }: GlobalFlags,
   options: CallOptions = {},
 ): Promise<ToolResult> {
-  const { parameters } = claw.tools().find(({ name }) => name === tool) ?? {}
-  const confirmed = yes && parameters?.properties?.confirm ? { ...args, confirm: true } : args
+  // Every tool accepts `confirm`, since even one that is declared a read may have to write.
+  const confirmed = yes ? { ...args, confirm: true } : args
   return claw.call(tool, confirmed, {
     client: 'cli',
     typedIn: process.cwd(),

@@ -42,6 +42,7 @@ export function joinAtFirstCall(own: Claw, join: () => Promise<Claw | undefined>
       listeners.add(listener)
       return () => listeners.delete(listener)
     },
+    events: (filter) => claw.events?.(filter) ?? (async function* () {})(),
     call: call as Claw['call'],
     close() {
       isChosen = true

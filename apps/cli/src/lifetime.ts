@@ -1,6 +1,6 @@
 import { Console } from 'node:console'
 import { once } from 'node:events'
-import { warn } from './output.js'
+import { note, warn } from './output.js'
 
 const EXIT_DEADLINE_MS = 1900
 /** The runtime waits 300 ms or more before it gives up on a device. */
@@ -42,6 +42,19 @@ export function guardProcess(): void {
     process.exitCode = 1
     interrupt()
   })
+}
+
+const refuseToSuspend = () =>
+  note('claw cannot guard outputs while it is suspended, so it keeps running. Ctrl-C ends it.')
+
+/** For a process that holds devices. Neither Ctrl-Z nor Ctrl-S may then delay an output's end. */
+export function keepTimersRunning(): void {
+  if (process.platform === 'win32') return
+  process.off('SIGTSTP', refuseToSuspend).on('SIGTSTP', refuseToSuspend)
+  // Node blocks the thread while it writes to a terminal, and has no public way to change that.
+  for (const stream of [process.stdout, process.stderr]) {
+    if (stream.isTTY) Object(stream)._handle.setBlocking(false)
+  }
 }
 
 /** Ends the process once its output is written, whatever a plugin has left running. */

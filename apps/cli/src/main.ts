@@ -1,3 +1,4 @@
+import { ClawError } from '@claw/core'
 import { type Command, CommanderError } from 'commander'
 import { exit, guardProcess } from './lifetime.js'
 import { failure, report } from './output.js'
@@ -35,7 +36,17 @@ const RESERVED_COMMANDS: Entry[] = [
 ]
 
 /** New commands go here. A plugin's tool that is typed with the same words wins. */
-const LATER_COMMANDS: Entry[] = []
+const LATER_COMMANDS: Entry[] = [
+  ['resume', 'Allow writes again after a latched stop', () => import('./commands/resume.js')],
+  ['who', 'Show clients, calls, jobs, locks and latches', () => import('./commands/who.js')],
+  ['approve', "Answer the calls that need a person's yes", () => import('./commands/approve.js')],
+  ['reload', 'Apply the policy files as they are now', () => import('./commands/reload.js')],
+  ['lock', 'Run a command with the bench to itself', () => import('./commands/lock.js')],
+  ['unlock', "Break somebody else's lock", () => import('./commands/unlock.js')],
+]
+
+/** These work on this machine's own files and hardware. */
+const LOCAL_COMMANDS = ['init', 'log', 'serve']
 
 const namesOf = (commands: Entry[]) => commands.map(([name]) => name)
 
@@ -49,6 +60,12 @@ async function run(program: Command, argv: string[]): Promise<void> {
   const flags = program.opts<GlobalFlags>()
   const words = takeGlobalFlags(program, argv)
   const [first = '--help'] = words
+  if (flags.server !== undefined && LOCAL_COMMANDS.includes(first)) {
+    throw new ClawError(
+      'invalid_argument',
+      `claw ${first} has no --server. Run it on that machine.`,
+    )
+  }
   const isTool = await isToolLine(words, flags)
   for (const [name, summary, load] of [...RESERVED_COMMANDS, ...LATER_COMMANDS]) {
     const command = program.command(name).description(summary)

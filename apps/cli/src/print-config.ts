@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs'
 import { identifyBench } from '@claw/runtime'
-import { benchOptions } from './bench.js'
+import { benchOptions, remoteOf } from './bench.js'
 import { findHost, type Launch } from './host-config.js'
 import { note, reportView } from './output.js'
 import type { GlobalFlags } from './program.js'
@@ -9,6 +9,8 @@ const TOOL_SWITCH = /^(PICO)?CLAW_TOOLS_\w+_ENABLED$/
 
 const NO_BENCH =
   'There is no config, so the agent will see no hardware. Run `claw init` first, or add --sim.'
+
+const NEEDS_TOKEN = "Add CLAW_TOKEN to this server's environment in the host. It is never printed."
 
 /** A host has its own folder, PATH and environment, so the set-up depends on none of them. */
 export async function printConfig(
@@ -20,6 +22,7 @@ export async function printConfig(
   const { home, configFile } = await identifyBench(flags.config, await benchOptions(flags))
   const switches = Object.entries(process.env).filter(([name]) => TOOL_SWITCH.test(name))
   const variables = process.env.CLAW_HOME ? [['CLAW_HOME', home], ...switches] : switches
+  const server = remoteOf(flags)
   const launch: Launch = {
     command: process.execPath,
     args: [
@@ -28,11 +31,13 @@ export async function printConfig(
       ...(configFile ? ['--config', configFile] : []),
       ...(flags.sim ? ['--sim'] : []),
       ...(flags.twin ? ['--twin'] : []),
+      ...(server ? ['--server', server] : []),
       ...(results ? ['--results', results] : []),
     ],
     ...(variables.length > 0 && { env: Object.fromEntries(variables) }),
   }
-  if (!configFile && !flags.sim && switches.length === 0) note(NO_BENCH)
+  if (server) note(NEEDS_TOKEN)
+  else if (!configFile && !flags.sim && switches.length === 0) note(NO_BENCH)
   note(host.use)
   reportView(host.write(launch, process.platform), { ...launch }, flags)
 }

@@ -9,6 +9,7 @@ export interface GlobalFlags {
   config?: string
   sim?: boolean
   twin?: boolean
+  server?: string
   yes?: boolean
 }
 
@@ -23,7 +24,10 @@ const RESERVED_FLAGS: Flag[] = [
 ]
 
 /** New global flags go here. After the name of a tool, its argument of the same name wins. */
-export const LATER_FLAGS: Flag[] = [['--twin', 'Run your own config on simulated hardware']]
+export const LATER_FLAGS: Flag[] = [
+  ['--server <url>', 'Use the bench of `claw serve --http` at this URL'],
+  ['--twin', 'Run your own config on simulated hardware'],
+]
 
 const guide = () => `
 ${paint('bold', 'Every tool is a command:')}

@@ -1,17 +1,15 @@
 import { randomBytes } from 'node:crypto'
 import { existsSync, linkSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { ClawError } from '@claw/core'
 
 const TOKEN_BYTES = 32
 const OTHERS_BITS = 0o077
 
-/** The HTTP server's token, and where a person finds it. It is made once, and never printed. */
-export function loadToken(home: string): { token: string; source: string } {
-  const given = process.env.CLAW_TOKEN?.trim()
-  if (given) return { token: given, source: 'CLAW_TOKEN' }
+/** One of the HTTP server's tokens, and where a person finds it. It is made once, and never printed. */
+export function loadToken(variable: string, file: string): { token: string; source: string } {
+  const given = process.env[variable]?.trim()
+  if (given) return { token: given, source: variable }
 
-  const file = join(home, 'token')
   if (!existsSync(file)) create(file)
   const token = readFileSync(file, 'utf8').trim()
   const fault = statSync(file).mode & OTHERS_BITS ? 'is open to other users' : !token && 'is empty'

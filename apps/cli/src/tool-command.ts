@@ -1,5 +1,6 @@
 import { printable, type ToolInfo } from '@claw/core'
 import { type Command, CommanderError } from 'commander'
+import { inMilliseconds } from './duration.js'
 import { wholeNumber } from './program.js'
 import { findTools } from './tool-names.js'
 import { defineArguments, usageOf } from './tool-syntax.js'
@@ -28,10 +29,8 @@ function addStayFlags(command: Command, tool: ToolInfo): void {
   if (!tool.canWrite || tool.name.endsWith('_read')) {
     command
       .option('--watch', 'Read again and again: a live plot, or CSV when piped')
-      .option(
-        '--every-ms <n>',
-        'With --watch, the time between readings (1000)',
-        wholeNumber('--every-ms', DAY_MS),
+      .option('--every-ms <n>', 'With --watch, the time between readings (1000)', (text) =>
+        wholeNumber('--every-ms', DAY_MS)(inMilliseconds(text)),
       )
       .option('--readings <n>', 'With --watch, stop after this many', wholeNumber('--readings'))
   } else {

@@ -1,5 +1,6 @@
 import { ClawError, type JsonSchema, type ToolInfo } from '@claw/core'
 import { type Command, Option } from 'commander'
+import { inMilliseconds } from './duration.js'
 import { toCommandName } from './tool-names.js'
 
 interface Parameter {
@@ -93,6 +94,8 @@ function toValue(parameter: Parameter, words: string[]): unknown {
   }
   if (words.length > 1 && !isBytes(parameter)) misuse(`${name} is given twice. Give it once.`)
   const text = words.join(' ')
+  if (name.endsWith('_ms') && /integer|number/.test(String(schema.type)))
+    return inMilliseconds(text)
   return schema.type === 'object' ? parseJson(text, name) : text
 }
 

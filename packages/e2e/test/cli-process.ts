@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { closeSync, constants, existsSync, openSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
@@ -39,10 +39,14 @@ ${config}`,
   return { cwd, levels }
 }
 
-/** Starts the built `claw` on pipes or on a terminal, and lets a test follow what it shows. */
+/**
+ * Starts the built `claw` on pipes or on a terminal, and lets a test follow what it shows.
+ * With `terminal: 'xon'`, Ctrl-S stops the terminal's output.
+ */
 export function startClaw(line, { cwd = createFolder(), env = {}, terminal = false } = {}) {
   const pty = terminal ? createPty() : undefined
   const stream = pty ? openSync(pty.path, constants.O_RDWR | constants.O_NOCTTY) : 'pipe'
+  if (terminal === 'xon') execFileSync('stty', ['ixon'], { stdio: [stream] })
   const child = spawn(process.execPath, [CLAW, ...line.split(' ')], {
     cwd,
     env: { ...process.env, ...env },

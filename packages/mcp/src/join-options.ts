@@ -1,3 +1,4 @@
+import type { Claw, ClawError } from '@claw/core'
 import type { BootOptions } from '@claw/runtime'
 
 export interface JoinOptions extends BootOptions {
@@ -10,6 +11,15 @@ export interface JoinOptions extends BootOptions {
   operator?: boolean
   /** For a URL. By default `CLAW_TOKEN`, or for an operator `CLAW_OPERATOR_TOKEN`. */
   token?: string
+}
+
+export interface JoinEachOptions extends JoinOptions {
+  /** Is called for a process that cannot be joined, and the rest follow. By default that throws. */
+  onFailure?(error: ClawError): void
+  /** Passes over a lone `claw mcp` that has had no call, and so holds no device. */
+  skipIdle?: boolean
+  /** For looking again later: the processes in it are passed over, and new ones are added. */
+  joined?: Map<string, Claw>
 }
 
 /** The lock that `claw lock` holds for this process. */

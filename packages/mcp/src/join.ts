@@ -3,7 +3,7 @@ import { existsSync, rmSync } from 'node:fs'
 import type { Socket } from 'node:net'
 import { type Claw, ClawError } from '@claw/core'
 import { type Config, identifyBench, locateBench } from '@claw/runtime'
-import { inheritedLock, type JoinOptions } from './join-options.js'
+import { inheritedLock, type JoinEachOptions, type JoinOptions } from './join-options.js'
 import { findOperatorSockets, hasSockets, socketPath, withShortPath } from './socket-path.js'
 import { joinStream } from './stream.js'
 
@@ -18,40 +18,57 @@ export async function join(
   config?: string | URL | Config,
   options: JoinOptions = {},
 ): Promise<Claw | undefined> {
-  for await (const claw of joinEach(config, options)) return claw
+  for (const skipIdle of options.operator ? [true, false] : [false]) {
+    for await (const claw of joinEach(config, { ...options, skipIdle })) return claw
+  }
   return undefined
 }
 
-/**
- * Joins each process that holds this bench: its server, and for an operator every lone `claw mcp`.
- * A process that cannot be joined is passed to `onFailure`, if there is one, and the rest follow.
- */
+/** Joins each process that has this bench open: its server, and for an operator every lone `claw mcp`. */
 export async function* joinEach(
   config?: string | URL | Config,
-  options: JoinOptions & { onFailure?(error: ClawError): void } = {},
+  options: JoinEachOptions = {},
 ): AsyncGenerator<Claw, void, void> {
-  if (config instanceof URL || (typeof config === 'string' && /^\s*https?:\/\//i.test(config))) {
-    return yield await joinUrl(config, undefined, options)
-  }
-  // A server is known by its config's file. An object would pass for "no config".
-  if (typeof config === 'object') return
-  const { env = process.env, only, operator, onFailure } = options
-  // `only` is how the simulator is chosen, and it must never reach a real bench.
-  if (env.CLAW_SERVER?.trim() && !only) return yield await joinUrl(env.CLAW_SERVER, config, options)
-
-  const bench = locateBench(config, options)
-  if (!hasSockets(bench)) return
-  const lone = operator ? findOperatorSockets(bench) : []
-  for (const path of [socketPath(bench), ...lone]) {
-    try {
-      const claw = await joinSocket(path, config, options)
-      if (claw) yield claw
-      else if (lone.includes(path)) rmSync(path, { force: true })
-    } catch (error) {
+  const { joined, onFailure } = options
+  for (const [address, connect] of findProcesses(config, options)) {
+    if (joined?.has(address)) continue
+    const claw = await connect().catch((error) => {
       if (!onFailure) throw error
       onFailure(ClawError.from(error))
-    }
+    })
+    if (!claw) continue
+    joined?.set(address, claw)
+    yield claw
   }
+}
+
+type Process = [address: string, connect: () => Promise<Claw | undefined>]
+
+function findProcesses(config: Parameters<typeof join>[0], options: JoinEachOptions): Process[] {
+  if (config instanceof URL || (typeof config === 'string' && /^\s*https?:\/\//i.test(config))) {
+    return [[String(config), () => joinUrl(config, undefined, options)]]
+  }
+  // A server is known by its config's file. An object would pass for "no config".
+  if (typeof config === 'object') return []
+  const { env = process.env, only, twin, operator, skipIdle } = options
+  const url = env.CLAW_SERVER?.trim()
+  // `only` is how the simulator is chosen. Neither it nor a twin may ever reach a real bench.
+  if (url && !only && !twin) return [[url, () => joinUrl(url, config, options)]]
+
+  const bench = locateBench(config, options)
+  if (!hasSockets(bench)) return []
+  const joinLone = async (path: string) => {
+    const claw = await joinSocket(path, config, options)
+    if (!claw) rmSync(path, { force: true })
+    if (!(skipIdle && claw?.wasIdle)) return claw
+    await claw.close()
+  }
+  const server = socketPath(bench)
+  const lone = operator ? findOperatorSockets(bench) : []
+  return [
+    [server, () => joinSocket(server, config, options)],
+    ...lone.map((path): Process => [path, () => joinLone(path)]),
+  ]
 }
 
 async function joinSocket(path: string, config: string | undefined, options: JoinOptions) {

@@ -11,13 +11,14 @@ import { newOperatorSocketPath, socketPath, withShortPath } from './socket-path.
  * returned before the bench was booted. Rejects with `busy` if it has a server already.
  *
  * With `operatorsOnly`, the socket is this process's own, and only an operator's `join` finds it.
+ * `isIdle` tells operators whether the process has yet to touch a device.
  *
  * Close the bench first and this after it, so that no new server starts while devices are held.
  */
 export async function serveSocket(
   claw: Claw,
   bench: BenchIdentity,
-  { operatorsOnly = false }: { operatorsOnly?: boolean } = {},
+  { operatorsOnly = false, isIdle }: { operatorsOnly?: boolean; isIdle?(): boolean } = {},
 ): Promise<{ path: string; close(): Promise<void> }> {
   const [{ createServer }, { serveLocalClient }] = await Promise.all([
     import('node:net'),
@@ -34,7 +35,7 @@ export async function serveSocket(
     sockets.add(socket)
     // An error is followed by `close`, and costs only this client.
     socket.on('error', () => {}).once('close', () => sockets.delete(socket))
-    serveLocalClient(claw, socket, id, bench)
+    serveLocalClient(claw, socket, { id, local: bench, isIdle })
   })
   try {
     // With the lock held, a socket here can only be that of a server that was killed.

@@ -2,6 +2,7 @@
 // order and at most once, and must be destroyed when it cannot, or when the other end has gone.
 import type { Duplex } from 'node:stream'
 import type { Claw } from '@claw/core'
+import { openCallerFiles } from '@claw/runtime'
 import { inheritedLock, type JoinOptions } from './join-options.js'
 import type { StreamPeer } from './remote/session.js'
 
@@ -24,11 +25,8 @@ export async function joinStream(
   { config, ...options }: JoinOptions & { config?: string } = {},
 ): Promise<Claw> {
   const { operator } = options
-  const [{ JoinedClaw }, { openLocalFiles }] = await Promise.all([
-    import('./remote/joined-claw.js'),
-    import('./local-files.js'),
-  ])
-  const openFiles = (typedIn?: string) => openLocalFiles(config, options, typedIn)
+  const { JoinedClaw } = await import('./remote/joined-claw.js')
+  const openFiles = openCallerFiles(config, options)
   const lock = inheritedLock(options)
   return new JoinedClaw({ server, dial, operator, lock, openFiles }).start(await dial())
 }

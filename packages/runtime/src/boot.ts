@@ -6,6 +6,7 @@ import { HealthMonitor } from './devices/health-monitor.js'
 import { PluginLoader } from './plugins/plugin-loader.js'
 import { loadSubstitute } from './plugins/twin.js'
 import { shutDown } from './shutdown.js'
+import { isOperatorTool } from './tools/implementation.js'
 
 /**
  * Starts a bench from a config file or object; by default `CLAW_CONFIG`, `./claw.toml` or
@@ -45,7 +46,8 @@ export async function boot(config?: string | Config, options: BootOptions = {}):
   if (!setup.oneShot) await monitor.openEarly()
 
   const call = (tool: string, args?: object, callOptions?: CallOptions) => {
-    if (!setup.oneShot) monitor.start()
+    // An operator who only looks in must not make an idle process take the devices.
+    if (!setup.oneShot && !isOperatorTool(String(tool))) monitor.start()
     return dispatcher.call(String(tool), args, callOptions ?? {})
   }
   return {

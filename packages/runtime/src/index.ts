@@ -8,3 +8,4 @@ export {
 } from './config/identity.js'
 export type { Config } from './config/schema.js'
 export type { BootOptions } from './config/setup.js'
+export { openCallerFiles } from './policy/caller-files.js'

@@ -80,7 +80,7 @@ export const createDeviceTools = (control: DeviceControl): Tool[] => [
       const { stopped, notes, failures } = await control.stop(name || undefined, { origin, latch })
       const [first] = failures
       const lines = [`Stopped: ${stopped.join(', ') || 'no device'}`, ...notes]
-      const data = notes.length > 0 ? { stopped, notes } : { stopped }
+      const data = { stopped, ...(notes.length > 0 && { notes }), ...(latch && { latched: true }) }
       if (!first) return ok(lines.join('\n'), data)
       const reasons = failures.map(({ message }) => message).join('\n')
       throw new ClawError(first.code, `Not known to be safe:\n${reasons}`, data)

@@ -1,6 +1,8 @@
 import { ClawError } from '@claw/core'
 import { type AuditEntry, readAuditLog } from '@claw/runtime'
 import type { Command } from 'commander'
+import { remoteOf } from '../bench.js'
+import { parseDuration } from '../duration.js'
 import { interrupted } from '../lifetime.js'
 import { formatEntry } from '../log-view.js'
 import { note, reportView } from '../output.js'
@@ -18,12 +20,10 @@ interface LogFlags {
   commands?: boolean
 }
 
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
-
 /** `10m` ago, or a date and time, which is local unless it says otherwise. */
 function parseSince(text: string): number {
-  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([smhd])$/.exec(text.trim().toLowerCase()) ?? []
-  if (amount) return Date.now() - Number(amount) * (UNIT_MS[unit] ?? 0)
+  const agoMs = parseDuration(text.trim())
+  if (agoMs !== undefined) return Date.now() - agoMs
   const [, date, time = '00:00'] = /^(\d{4}-\d\d-\d\d)(?:[T ](.+))?$/.exec(text.trim()) ?? []
   const ms = date ? Date.parse(`${date}T${time}`) : Number.NaN
   if (!Number.isNaN(ms)) return ms
@@ -57,6 +57,7 @@ async function showLog(wanted: LogFlags, flags: GlobalFlags): Promise<void> {
     reportView(view, { entries }, flags)
   }
   const twin = flags.twin && !flags.sim
+  if (remoteOf(flags)) note("This is this machine's log. CLAW_SERVER's bench keeps its own.")
   const seen = new Set<string>()
   const latest: AuditEntry[] = []
   let count = 0

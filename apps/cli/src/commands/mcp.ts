@@ -5,6 +5,7 @@ import { type Command, Option } from 'commander'
 import { joinBench, openBench } from '../bench.js'
 import { joinAtFirstCall } from '../late-join.js'
 import { interrupt, untilInterrupted } from '../lifetime.js'
+import { admitOperators } from '../operator-socket.js'
 import { note } from '../output.js'
 import type { GlobalFlags } from '../program.js'
 
@@ -20,7 +21,9 @@ const AT_A_TERMINAL =
 
 async function open(flags: GlobalFlags): Promise<Claw> {
   const { claw, served } = await openBench(flags, { stays: true })
-  return served ? claw : joinAtFirstCall(claw, () => joinBench(flags, { allowStale: true }))
+  if (served) return claw
+  const own = await admitOperators(claw, flags)
+  return joinAtFirstCall(own, () => joinBench(flags, { allowStale: true }))
 }
 
 async function serve(flags: GlobalFlags, results?: ResultForm): Promise<void> {

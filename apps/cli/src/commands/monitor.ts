@@ -94,7 +94,7 @@ function createListener(claw: Claw, flags: MonitorFlags, log?: number): FeedList
 
 async function monitor(flags: MonitorFlags): Promise<void> {
   const log = flags.log === undefined ? undefined : openLog(flags.log)
-  await withBench(flags, {}, async (claw, served) => {
+  await withBench(flags, { operator: true }, async (claw, served) => {
     const device = flags.device ?? (await findOnlyPort(claw))
     const first = { device, baud: flags.baud, cursor: served ? 'now' : 0 }
     const listener = createListener(claw, { ...flags, device }, log)

@@ -1,11 +1,11 @@
+import { join } from 'node:path'
 import { ClawError, printable } from '@claw/core'
-import { serveHttp, serveSocket } from '@claw/mcp'
-import { identifyBench } from '@claw/runtime'
+import { serveHttp } from '@claw/mcp'
 import { type Command, InvalidArgumentError } from 'commander'
-import { benchOptions, bootBench } from '../bench.js'
 import { untilInterrupted } from '../lifetime.js'
 import { reportView } from '../output.js'
 import type { GlobalFlags } from '../program.js'
+import { serveBench } from '../serving.js'
 import { loadToken } from '../token.js'
 
 const LAST_PORT = 65_535
@@ -24,30 +24,22 @@ function parsePort(text: string): number {
 }
 
 async function serve({ http: port, host, allowHost }: Options, flags: GlobalFlags): Promise<void> {
-  if (process.platform === 'win32') {
-    throw new ClawError(
-      'unsupported',
-      'claw serve needs Linux or macOS. On Windows, `claw mcp` keeps the devices open for one agent.',
-    )
-  }
   if (port === undefined && (host ?? allowHost) !== undefined) {
     throw new ClawError('invalid_argument', '--host and --allow-host need --http PORT.')
   }
-  // Read before the boot: a policy that is edited in between then fails to match, which is safe.
-  const bench = await identifyBench(flags.config, await benchOptions(flags))
-  const claw = await bootBench(flags, { stays: true })
-  const servers: { close(): Promise<void> }[] = []
+  const { claw, home, socket, close } = await serveBench(flags)
+  let http: Awaited<ReturnType<typeof serveHttp>> | undefined
   try {
-    const socket = await serveSocket(claw, bench)
-    servers.push(socket)
-    const data: Record<string, string> = { socket: socket.path }
-    let where = `Serving at ${socket.path}, until Ctrl-C.`
+    const data: Record<string, string> = { socket }
+    let where = `Serving at ${socket}, until Ctrl-C.`
     if (port !== undefined) {
-      const { token, source } = loadToken(bench.home)
-      const http = await serveHttp(claw, { port, host, token, allowedHosts: allowHost })
-      servers.unshift(http)
+      const caller = loadToken('CLAW_TOKEN', join(home, 'token'))
+      const operator = loadToken('CLAW_OPERATOR_TOKEN', join(home, 'operator-token'))
+      const tokens = { token: caller.token, operatorToken: operator.token }
+      http = await serveHttp(claw, { port, host, ...tokens, allowedHosts: allowHost })
       data.url = http.url
-      where += `\nAlso at ${http.url}, with the bearer token in ${source}.`
+      where += `\nAlso at ${http.url}, with the bearer token in ${caller.source}.`
+      where += `\nThe operator's token is in ${operator.source}.`
     }
     // The first call wakes the bench, which drives its safe levels.
     const devices = await claw.call('device_list', {}, { client: 'serve' })
@@ -55,7 +47,8 @@ async function serve({ http: port, host, allowHost }: Options, flags: GlobalFlag
     await untilInterrupted()
   } finally {
     await claw.close()
-    for (const server of servers) await server.close()
+    await http?.close()
+    await close()
   }
 }
 

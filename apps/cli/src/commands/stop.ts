@@ -1,17 +1,26 @@
+import type { ToolResult } from '@claw/core'
 import type { Command } from 'commander'
-import { withBench } from '../bench.js'
+import { operate } from '../operator.js'
 import { report } from '../output.js'
 import type { GlobalFlags } from '../program.js'
+
+const NOT_LATCHED =
+  'the bench was stopped but not latched, since only an operator may latch. Set CLAW_OPERATOR_TOKEN.'
+
+/** A stop never fails for its arguments, so a server ignores a latch that it does not allow. */
+const checkLatched = (result: ToolResult): ToolResult =>
+  result.success && !result.data.latched
+    ? { ...result, success: false, code: 'denied', error: NOT_LATCHED }
+    : result
 
 export function define(command: Command, flags: GlobalFlags): void {
   command
     .argument('[device]', 'Stop only this device')
     .option('--device <name>', 'The same')
-    .action((device: string | undefined, options: { device?: string }) =>
-      withBench(flags, { allowStale: true }, async (claw) => {
-        // It has no signal: Ctrl-C must not cancel a stop.
-        const args = { device: device ?? options.device }
-        report(await claw.call('device_stop', args, { client: 'cli' }), flags)
-      }),
-    )
+    .option('--latch', 'Also refuse writes until `claw resume`')
+    .action(async (device: string | undefined, options: { device?: string; latch?: true }) => {
+      const args = { device: device ?? options.device, latch: options.latch }
+      const result = await operate(flags, 'device_stop', args, { skipIdle: true })
+      report(options.latch ? checkLatched(result) : result, flags)
+    })
 }

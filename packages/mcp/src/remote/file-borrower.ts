@@ -32,11 +32,13 @@ export function borrowFiles(rpc: Rpc, call: number): Files {
           throw new ClawError('invalid_argument', message)
         }
         const content = Buffer.alloc(size)
+        const hash = createHash('sha256')
         for (let offset = 0; offset < size; offset += CHUNK_BYTES) {
           const { base64 } = await ask<{ base64: string }>('read', { offset })
           content.write(base64, offset, 'base64')
+          hash.update(content.subarray(offset, offset + CHUNK_BYTES))
         }
-        if (createHash('sha256').update(content).digest('hex') !== sha256) throw damaged(path)
+        if (hash.digest('hex') !== sha256) throw damaged(path)
         return content
       }),
 
@@ -44,9 +46,9 @@ export function borrowFiles(rpc: Rpc, call: number): Files {
       transfer(path, { overwrite }, async (_, ask) => {
         const hash = createHash('sha256')
         for await (const piece of content instanceof Uint8Array ? [content] : content) {
-          hash.update(piece)
           for (let offset = 0; offset < piece.length; offset += CHUNK_BYTES) {
             const chunk = Buffer.from(piece.subarray(offset, offset + CHUNK_BYTES))
+            hash.update(chunk)
             await ask('write', { base64: chunk.toString('base64') })
           }
         }

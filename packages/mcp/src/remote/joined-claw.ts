@@ -45,6 +45,8 @@ export interface Route {
  * place. It never falls back to the hardware, which would keep a restarted server out.
  */
 export class JoinedClaw implements Claw {
+  /** When it last listed its tools, the process was a lone `claw mcp` that had had no call. */
+  wasIdle = false
   private readonly listed = new Map<string, ToolInfo>()
   private readonly listeners = new Set<() => void>()
   private readonly vetted = new WeakSet<Link>()
@@ -179,7 +181,8 @@ export class JoinedClaw implements Claw {
   }
 
   /** The list only grows, even if a new server has fewer devices. */
-  private learn({ tools, plugins }: Listing): void {
+  private learn({ tools, plugins, idle = false }: Listing): void {
+    this.wasIdle = idle
     this.reports = plugins
     if (tools.every((tool) => isDeepStrictEqual(tool, this.listed.get(tool.name)))) return
     const known = this.tools()

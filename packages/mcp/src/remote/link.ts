@@ -29,6 +29,7 @@ const CANCEL_GRACE_MS = 1000
 export interface Listing {
   tools: ToolInfo[]
   plugins: PluginReport[]
+  idle?: boolean
 }
 
 interface Progress {
@@ -130,9 +131,9 @@ export class Link {
 
   async list(): Promise<void> {
     const listed = await this.heartbeat.during(this.request<ListToolsResult>('tools/list'))
-    const { plugins, ...digests }: BenchMeta = Object(listed._meta?.[META])
+    const { plugins, idle, ...digests }: BenchMeta = Object(listed._meta?.[META])
     this.digests = digests
-    this.onListed({ tools: listed.tools.map(fromJoinedTool), plugins })
+    this.onListed({ tools: listed.tools.map(fromJoinedTool), plugins, idle })
   }
 
   /** The server cancels the calls of a client that leaves. */

@@ -26,6 +26,8 @@ export interface Digests {
 /** With the result of `tools/list`. */
 export interface BenchMeta extends Digests {
   plugins: PluginReport[]
+  /** A lone `claw mcp` that has had no call yet. */
+  idle?: boolean
 }
 
 /** With a `tools/call`. These are requests: the server grants what the connection is entitled to. */

@@ -34,6 +34,7 @@ export interface StreamPeer {
 export interface SessionPeer extends StreamPeer {
   /** Given only for this user's own programs, whose names and `typedIn` are then believed. */
   local?: Digests
+  isIdle?(): boolean
 }
 
 const NOT_AN_OPERATOR =
@@ -92,7 +93,8 @@ export class Session {
 
   private list() {
     const { policyDigest, settingsDigest } = this.peer.local ?? {}
-    const bench: BenchMeta = { plugins: this.claw.plugins(), policyDigest, settingsDigest }
+    const idle = this.peer.isIdle?.()
+    const bench: BenchMeta = { plugins: this.claw.plugins(), policyDigest, settingsDigest, idle }
     return { tools: this.claw.tools().map(toJoinedTool), _meta: { [META]: bench } }
   }
 
