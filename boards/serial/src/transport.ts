@@ -29,10 +29,10 @@ export function createSerialTransport(
         return { cursor }
       },
 
-      async 'serial.read'({ cursor, maxBytes, timeoutMs }, signal) {
+      async 'serial.read'({ cursor, maxBytes, timeoutMs, arrivals }, signal) {
         // What came before the cable was pulled can still be read.
         if (cursor < buffer.end && connection.state !== 'released') {
-          return buffer.peek(cursor, maxBytes)
+          return buffer.peek(cursor, maxBytes, arrivals)
         }
         const port = await connection.use()
         if (cursor > buffer.end || timeoutMs === 0) port.pull()
@@ -40,7 +40,7 @@ export function createSerialTransport(
         if (from === buffer.end && timeoutMs > 0) await connection.waitForBytes(timeoutMs, signal)
         // In a busy process the timer fires before bytes that came in time are heard.
         if (from === buffer.end && timeoutMs > 0) port.pull()
-        return buffer.peek(from, maxBytes)
+        return buffer.peek(from, maxBytes, arrivals)
       },
 
       async 'serial.control'({ settings, dtr, rts, breakMs, reset, release }, signal) {

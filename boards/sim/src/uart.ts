@@ -49,7 +49,7 @@ export class Uart {
     if (!arrived() && params.timeoutMs > 0) {
       await this.changes.until(arrived, params.timeoutMs, signal)
     }
-    return this.#buffer.peek(cursor, params.maxBytes)
+    return this.#buffer.peek(cursor, params.maxBytes, params.arrivals)
   }
 
   async control(params: Commands['serial.control']['params'], signal: AbortSignal) {

@@ -24,7 +24,11 @@ export interface Capabilities {
   }
   readonly adc?: { readonly pins: readonly Pin[] }
   readonly pwm?: { readonly pins: readonly Pin[] }
-  readonly serial?: { readonly maxBytes: number }
+  readonly serial?: {
+    readonly maxBytes: number
+    /** It reaches a program that can drive any pin, so a write is a write to the whole device. */
+    readonly console?: boolean
+  }
 }
 
 export type Capability = keyof Capabilities

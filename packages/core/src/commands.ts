@@ -95,8 +95,14 @@ export interface Commands {
    * byte given.
    */
   'serial.read': {
-    params: { cursor: number; maxBytes: number; timeoutMs: number }
-    response: { bytes: Uint8Array; cursor: number; lost: number }
+    params: { cursor: number; maxBytes: number; timeoutMs: number; arrivals?: boolean }
+    response: {
+      bytes: Uint8Array
+      cursor: number
+      lost: number
+      /** If asked for and known: in order, when the lines from each cursor on began to arrive. */
+      arrivals?: { cursor: number; timeMs: number }[]
+    }
   }
   /**
    * Applies what is given in the order below, and keeps the rest as it is. A cancelled pulse or
@@ -113,7 +119,14 @@ export interface Commands {
       /** Closes the port until the next Command. */
       release?: boolean
     }
-    response: { settings: LineSettings; dtr: boolean; rts: boolean; cursor: number }
+    response: {
+      settings: LineSettings
+      dtr: boolean
+      rts: boolean
+      cursor: number
+      /** The port has no lines or settings, as over TCP, so their values here mean nothing. */
+      dataOnly?: boolean
+    }
   }
 }
 

@@ -2,6 +2,11 @@ import type { Commands } from './commands.js'
 
 type Read = Commands['serial.read']
 
+const MAX_ARRIVALS = 100_000
+/** Within a line, only a pause this long is worth a record. */
+const PAUSE_MS = 20
+const isLineEnd = (byte?: number) => byte === 0x0a || byte === 0x0d
+
 /**
  * A ring of the newest bytes that a device received, for a board that implements `serial.read`.
  * A cursor counts every byte that was ever appended.
@@ -11,6 +16,9 @@ export class ReceiveBuffer {
   end = 0
   readonly #ring: Buffer
   readonly #waiters = new Set<(error?: unknown) => void>()
+  /** When the chunks that may start a line arrived, oldest first. */
+  readonly #arrivals: { cursor: number; timeMs: number }[] = []
+  #last = { timeMs: 0, endedLine: true }
 
   constructor(sizeBytes = 1024 * 1024) {
     this.#ring = Buffer.allocUnsafe(sizeBytes)
@@ -20,30 +28,52 @@ export class ReceiveBuffer {
     const kept = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).subarray(
       -this.#ring.length,
     )
+    this.#recordArrival(bytes)
     this.end += bytes.length
     const beforeWrap = kept.copy(this.#ring, (this.end - kept.length) % this.#ring.length)
     kept.copy(this.#ring, 0, beforeWrap)
     for (const wake of this.#waiters) wake()
   }
 
+  #recordArrival(bytes: Uint8Array): void {
+    const [timeMs, arrivals, last] = [Date.now(), this.#arrivals, this.#last]
+    this.#last = { timeMs, endedLine: isLineEnd(bytes.at(-1)) }
+    if (bytes.length === 0 || arrivals.at(-1)?.timeMs === timeMs) return
+    if (!last.endedLine && timeMs - last.timeMs < PAUSE_MS && !bytes.some(isLineEnd)) return
+    arrivals.push({ cursor: this.end, timeMs })
+    if (arrivals.length % 1024 > 0) return
+    const gone = this.#arrivalAt(this.end - this.#ring.length)
+    arrivals.splice(0, Math.max(gone, arrivals.length - MAX_ARRIVALS))
+  }
+
+  #arrivalAt(cursor: number): number {
+    return Math.max(
+      0,
+      this.#arrivals.findLastIndex((arrival) => arrival.cursor <= cursor),
+    )
+  }
+
   /** A copy of what there is from `cursor` on. */
-  peek(cursor: number, maxBytes: number): Read['response'] {
+  peek(cursor: number, maxBytes: number, withArrivals = false): Read['response'] {
     const wanted = Math.min(cursor, this.end)
     const start = Math.max(wanted, this.end - this.#ring.length)
     const bytes = Buffer.allocUnsafe(Math.min(maxBytes, this.end - start))
     const beforeWrap = this.#ring.copy(bytes, 0, start % this.#ring.length)
     this.#ring.copy(bytes, beforeWrap)
-    return { bytes, cursor: start + bytes.length, lost: start - wanted }
+    const response = { bytes, cursor: start + bytes.length, lost: start - wanted }
+    if (!withArrivals) return response
+    const [first, last] = [this.#arrivalAt(start), this.#arrivalAt(response.cursor - 1)]
+    return { ...response, arrivals: this.#arrivals.slice(first, last + 1) }
   }
 
   /** All of `serial.read`, for a board that appends bytes as they arrive. */
   async read(
-    { cursor, maxBytes, timeoutMs }: Read['params'],
+    { cursor, maxBytes, timeoutMs, arrivals }: Read['params'],
     signal: AbortSignal,
   ): Promise<Read['response']> {
     const from = Math.min(cursor, this.end)
     if (from === this.end && timeoutMs > 0) await this.wait(timeoutMs, signal)
-    return this.peek(from, maxBytes)
+    return this.peek(from, maxBytes, arrivals)
   }
 
   /** Resolves at the next byte, or when the time is up. */

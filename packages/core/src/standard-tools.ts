@@ -15,6 +15,10 @@ type SerialWait = {
   len?: Numeric
   until?: string | readonly string[]
   until_regex?: string
+  until_hex?: Bytes
+  timestamps?: boolean
+  file?: string
+  overwrite?: boolean
   idle_ms?: Numeric
   timeout_ms?: Numeric
   cursor?: Numeric
@@ -32,6 +36,18 @@ type SerialReply = {
   matched?: string
   cursor: number
   lost: number
+  lines?: { cursor: number; time: string | null }[]
+  file?: string
+  len?: number
+  sha256?: string
+}
+
+type SerialMatch = {
+  cursor: number
+  line: string
+  time?: string | null
+  before?: string[]
+  after?: string[]
 }
 
 type DeviceEntry = {
@@ -116,18 +132,22 @@ export interface StandardTools {
     args: Writes & { pin: Numeric; frequency_hz: Numeric; duty: Numeric }
     data: { frequency_hz: number; duty: number }
   }
-  serial_read: { args: OnDevice & SerialWait; data: SerialReply }
+  serial_read: {
+    args: OnDevice & SerialWait & { grep?: string; context?: Numeric }
+    data: SerialReply & { matches?: SerialMatch[] }
+  }
   serial_write: {
     args: Writes &
       SerialWait & {
         text?: string
         data?: Bytes
         newline?: 'none' | 'lf' | 'cr' | 'crlf'
+        protocol?: 'raw' | 'xmodem' | 'ymodem'
         pace_ms?: Numeric
         repeat_ms?: Numeric
         sensitive?: boolean
       }
-    data: Partial<SerialReply> & { written: number }
+    data: Partial<SerialReply> & { written: number; retries?: number }
   }
   serial_control: {
     args: Writes &

@@ -77,6 +77,8 @@ export interface ToolContext<Options = unknown> extends ToolScope {
    * driver's fixed reading sequence: Commands to the chip, and to its switch, count as reads.
    */
   vouchFor(chip: Chip, addr?: number): Promise<Send | undefined>
+  /** `undo` runs if the caller never gets this result, as when the rest of its batch is cancelled. */
+  onUndelivered?(undo: () => void): void
   readonly origin?: CallOrigin
   /**
    * Checks these calls now, with this call's `confirm`, and asks a person where policy says so.
@@ -102,7 +104,7 @@ export interface Footprint {
    * What it reaches under any rule key, in place of `addr` and `pins`. A key that is left out, such
    * as an address's `register`, is checked when the Commands are sent.
    */
-  targets?: readonly Target[]
+  targets?: 'device' | readonly Target[]
   /** `{ volts: 12 }`, whose size a rule's `max_volts` limits. */
   amounts?: Readonly<Record<string, number>>
   /** The files that it will read. A person's yes then covers only their present contents. */

@@ -18,16 +18,17 @@ export const serialAdapter = defineAdapter({
   listKey: 'ports',
   parameters: arg
     .object({
-      action: arg.choice(['list', 'read', 'write']),
+      action: arg.choice(['list', 'read', 'write']).describe('What to do'),
       port: arg.string().describe('Such as /dev/ttyUSB0 or COM3').optional(),
       ...framingFields,
-      timeout_ms: arg.milliseconds().optional(),
-      length: byteCount.optional(),
+      timeout_ms: arg.milliseconds().optional().describe('Longest wait'),
+      length: byteCount.optional().describe('Bytes to read'),
       data: arg
         .custom({ type: 'array', items: { type: 'integer' } }, arg.bytes().parse)
         .optional()
-        .orEmpty(),
-      text: arg.string().optional(),
+        .orEmpty()
+        .describe('Bytes to write'),
+      text: arg.string().optional().describe('Text to write'),
     })
     .map(({ action, port, length, data, text, ...shared }, refuse) => {
       if (action === 'list') return undefined

@@ -58,6 +58,17 @@ export class Bookmark {
     replies.shift()
   }
 
+  /** Takes back `markRead`, for bytes whose result nobody received. */
+  markUnread([start, end]: Span): void {
+    const read: Span[] = [[0, this.place], ...this.#replies]
+    const parts = read.flatMap(([from, to]): Span[] => [
+      [from, Math.min(to, start)],
+      [Math.max(from, end), to],
+    ])
+    this.place = Math.min(this.place, start)
+    this.#replies = parts.filter(([from, to]) => from < to && from > this.place)
+  }
+
   seek(cursor: number): void {
     this.place = cursor
     this.#replies = []

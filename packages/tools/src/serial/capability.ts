@@ -1,5 +1,6 @@
 import type { CapabilityDefinition, Commands } from '@claw/core'
 import { checkBytes, describeMaxBytes } from '../bus.js'
+import { textRule, textTargets } from './text-rule.js'
 
 const hasValue = (table: object) => Object.values(table).some((value) => value !== undefined)
 
@@ -8,17 +9,20 @@ export const serialCapability: CapabilityDefinition = {
   commands: {
     read: { inspect: () => ({ effect: 'read', passive: true }) },
     write: {
-      inspect({ bytes }: Commands['serial.write']['params']) {
+      inspect({ bytes, paceMs }: Commands['serial.write']['params'], { capabilities }) {
         checkBytes(bytes)
-        return { effect: 'write' }
+        const targets = capabilities.serial?.console ? 'device' : textTargets(bytes, paceMs)
+        return { effect: 'write', targets }
       },
     },
     control: {
-      inspect({ settings = {}, ...lines }: Commands['serial.control']['params']) {
-        if (hasValue(lines)) return { effect: 'write' }
+      inspect({ settings = {}, ...lines }: Commands['serial.control']['params'], device) {
+        const targets = device.capabilities.serial?.console ? 'device' : undefined
+        if (hasValue(lines)) return { effect: 'write', targets }
         return { effect: hasValue(settings) ? 'adjust' : 'read' }
       },
     },
   },
+  ruleKeys: { text: textRule },
   describe: describeMaxBytes,
 }

@@ -1,5 +1,17 @@
 import { limits } from '@claw/core'
+import { LineStarts } from './line-ends.js'
 import { isContinuation, PAGE_BYTES, type Page, toPage } from './page.js'
+import { stamp, type Timeline } from './timeline.js'
+
+const MAX_STAMPED_LINES = 400
+
+export interface Captured {
+  bytes: Buffer
+  page: Page
+  lines?: { cursor: number; time: string | null }[]
+  /** The cursor of the first byte that is left for a later read. */
+  resume?: number
+}
 
 /** The bytes of one read, in memory that stays flat however long it runs. */
 export class Capture {
@@ -11,7 +23,10 @@ export class Capture {
   #keptBytes = 0
 
   /** `keeps` says which end survives when there is more than a page. */
-  constructor(private readonly keeps: 'first' | 'last') {}
+  constructor(
+    private readonly keeps: 'first' | 'last',
+    private readonly timeline?: Timeline,
+  ) {}
 
   add(bytes: Buffer, start: number): void {
     this.start ??= start
@@ -21,23 +36,38 @@ export class Capture {
     while (this.#keptBytes - (this.#pieces[0]?.bytes.length ?? 0) >= PAGE_BYTES) {
       this.#keptBytes -= this.#pieces.shift()?.bytes.length ?? 0
     }
+    this.timeline?.forget(this.#pieces[0]?.start ?? start)
   }
 
-  /** As much as fits in `output`. `resume` is the cursor of the first byte left for a later read. */
-  finish(before: Buffer, asBytes: boolean): { bytes: Buffer; page: Page; resume?: number } {
+  /** As much as fits in `output`. */
+  finish(before: Buffer, asBytes: boolean): Captured {
     const all = Buffer.concat(this.#pieces.map(({ bytes }) => bytes))
-    const fit = (maxBytes: number) => {
-      const bytes = this.keeps === 'first' ? all.subarray(0, maxBytes) : lastOf(all, maxBytes)
-      return { bytes, page: toPage(bytes, before, asBytes) }
+    // Hex takes three characters a byte, and a timestamp sixteen a line.
+    for (let max = PAGE_BYTES; ; max = Math.min(limits.transferBytes, max >> 1)) {
+      const bytes = this.keeps === 'first' ? all.subarray(0, max) : lastOf(all, max)
+      const starts = this.timeline ? new LineStarts().in(bytes) : []
+      if (starts.length > MAX_STAMPED_LINES) continue
+      const page = toPage(bytes, before, asBytes)
+      const offset = this.keeps === 'first' ? 0 : all.length - bytes.length
+      const lines = this.timeline && this.#stamp(page, bytes, starts, offset)
+      if (page.shown.length > PAGE_BYTES) continue
+      const resume = this.keeps === 'first' ? this.#cursorAt(bytes.length) : undefined
+      return { bytes, page, lines, resume }
     }
-    const long = fit(PAGE_BYTES)
-    // Hex takes three characters a byte.
-    const { bytes, page } = long.page.shown.length <= PAGE_BYTES ? long : fit(limits.transferBytes)
-    return {
-      bytes,
-      page,
-      resume: this.keeps === 'first' ? this.#cursorAt(bytes.length) : undefined,
-    }
+  }
+
+  /** Puts its time before each line of the page. */
+  #stamp(page: Page, bytes: Buffer, starts: number[], offset: number): Captured['lines'] {
+    const shown: string[] = []
+    const lines = starts.map((start, index) => {
+      const cursor = this.#cursorAt(offset + start) ?? 0
+      const time = this.timeline?.timeAt(cursor) ?? null
+      const line = toPage(bytes.subarray(start, starts[index + 1]), Buffer.alloc(0), false)
+      shown.push(stamp(time) + line.shown.replace(/(?:\n|\\x0d){1,8}$/, ''))
+      return { cursor, time }
+    })
+    page.shown = shown.join('\n')
+    return lines
   }
 
   #cursorAt(offset: number): number | undefined {

@@ -1,10 +1,10 @@
 import type { StandardSchema, ToolContext } from '@claw/core'
 import { arg, ClawError, type Field, type LineSettings, limits, type Parsed } from '@claw/core'
-import { compileRegex, MATCH_BYTES } from './matcher.js'
+import { compileRegex, MATCH_BYTES } from './regex.js'
 
 const MAX_PATTERNS = 32
 
-const pattern = arg.string().map((text, refuse) => {
+export const pattern = arg.string().map((text, refuse) => {
   if (text === '') refuse('it is empty.')
   const size = Buffer.byteLength(text)
   return size <= MATCH_BYTES ? text : refuse(`${size} bytes are over the limit of ${MATCH_BYTES}.`)
@@ -34,57 +34,79 @@ const cursor = arg.custom({ type: 'string' }, (value) =>
 )
 
 /** An optional number whose range is checked but, to save a model's tokens, not advertised. */
-export const terse = (field: Field<number>) =>
+export const terse = <T extends number>(field: Field<T>) =>
   arg.custom({ type: 'integer' }, field.parse).optional()
 
 export const byteCount = arg.integer({ min: 1, max: limits.transferBytes })
 
 export const framingFields = {
-  baud: terse(arg.integer({ min: 1, max: 12_000_000 })),
-  data_bits: arg.choice([5, 6, 7, 8]).optional(),
-  parity: arg.choice(['none', 'even', 'odd']).optional().orEmpty(),
-  stop_bits: arg.choice([1, 2]).optional(),
+  baud: terse(arg.integer({ min: 1, max: 12_000_000 })).describe('Rate'),
+  data_bits: terse(arg.choice([5, 6, 7, 8])).describe('5 to 8'),
+  parity: arg.choice(['none', 'even', 'odd']).optional().orEmpty().describe('Parity bit'),
+  stop_bits: terse(arg.choice([1, 2])).describe('1 or 2'),
 }
 
 /** What the three tools share: when a read stops, where it starts, and the line settings. */
 export const readFields = {
-  len: byteCount.optional(),
-  until: until.optional().orEmpty(),
-  until_regex: pattern.optional().orEmpty(),
-  idle_ms: terse(arg.milliseconds({ min: 1 })),
-  timeout_ms: terse(arg.milliseconds()),
-  cursor: cursor.optional().orEmpty(),
+  len: terse(arg.integer({ min: 1 })).describe('Stop after N bytes'),
+  until: until.optional().orEmpty().describe('Stop at any of these'),
+  until_regex: pattern.optional().orEmpty().describe('Stop at RE2 match'),
+  until_hex: arg.bytes({ max: MATCH_BYTES }).optional().orEmpty().describe('Stop at these bytes'),
+  idle_ms: terse(arg.milliseconds({ min: 1 })).describe('Stop at silence'),
+  timeout_ms: terse(arg.milliseconds()).describe('Default 1000'),
+  cursor: cursor.optional().orEmpty().describe('Past position or "now"'),
+  timestamps: arg.boolean().optional().describe('Time each line'),
+  file: arg.string().optional().orEmpty().describe('Save bytes here'),
+  overwrite: arg.boolean().optional().describe('Replace file'),
   ...framingFields,
-  flow_control: arg.choice(['none', 'rtscts', 'xonxoff']).optional().orEmpty(),
+  flow_control: arg
+    .choice(['none', 'rtscts', 'xonxoff'])
+    .optional()
+    .orEmpty()
+    .describe('Handshake'),
 }
 
 export type ReadArgs = Parsed<ReturnType<typeof arg.object<typeof readFields>>>
 
-/** Also refuses a bad `until_regex` before any I/O. Its engine loads only then, so that is async. */
-export function checkingRegex<T extends ReadArgs>(field: Field<T>): StandardSchema<T> {
+type Checked = ReadArgs & { grep?: string }
+
+async function checkRegex<T extends Checked>(value: T, key: 'until_regex' | 'grep') {
+  try {
+    await compileRegex(value[key] ?? '', { mayBeEmpty: key === 'grep' })
+    return { value }
+  } catch (error) {
+    return { issues: [{ message: ClawError.from(error).message, path: [key] }] }
+  }
+}
+
+/** Adds the checks that span arguments. A pattern's engine loads only if needed, so that is async. */
+export function checkingRead<T extends Checked>(field: Field<T>): StandardSchema<T> {
   const standard = field['~standard']
-  const check = (value: T, source: string) =>
-    compileRegex(source).then(
-      () => ({ value }),
-      (error) => ({ issues: [{ message: ClawError.from(error).message, path: ['until_regex'] }] }),
-    )
   return {
     '~standard': {
       ...standard,
       validate(input) {
         const result = standard.validate(input)
-        if (!('value' in result) || !result.value.until_regex) return result
-        return check(result.value, result.value.until_regex)
+        if (!('value' in result)) return result
+        const { len = 0, file, grep, until_regex: regex } = result.value
+        if (len > limits.transferBytes && !file) {
+          const message = `${len} is over the limit of ${limits.transferBytes}. For more, give file.`
+          return { issues: [{ message, path: ['len'] }] }
+        }
+        return grep || regex ? checkRegex(result.value, grep ? 'grep' : 'until_regex') : result
       },
     },
   }
 }
 
-export const hasPattern = (args: ReadArgs) => Boolean(args.until?.length || args.until_regex)
+export const hasPattern = (args: ReadArgs) =>
+  Boolean(args.until?.length || args.until_regex || args.until_hex)
 
 /** Whether a call that writes should also read. */
 export const wantsReply = (args: ReadArgs) =>
-  hasPattern(args) || (args.len ?? args.idle_ms ?? args.timeout_ms ?? args.cursor) !== undefined
+  hasPattern(args) ||
+  Boolean(args.timestamps) ||
+  (args.len ?? args.idle_ms ?? args.timeout_ms ?? args.cursor ?? args.file) !== undefined
 
 export function lineSettings(args: ReadArgs): Partial<LineSettings> | undefined {
   const { baud, data_bits: dataBits, parity, stop_bits: stopBits, flow_control: flowControl } = args

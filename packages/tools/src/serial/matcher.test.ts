@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { compileRegex, Matcher } from './matcher.js'
+import { Matcher } from './matcher.js'
+import { compileRegex } from './regex.js'
 
 /** What is consumed up to the end of the first match, when the stream comes in chunks of `size`. */
 async function consumed(pattern, stream, size) {
@@ -9,7 +10,7 @@ async function consumed(pattern, stream, size) {
       : new Matcher([pattern])
   const bytes = Buffer.from(stream)
   for (let at = 0; at < bytes.length; at += size) {
-    const match = matcher.feed(bytes.subarray(at, at + size))
+    const match = await matcher.feed(bytes.subarray(at, at + size))
     if (match) return String(bytes.subarray(0, at + match.end))
   }
   return undefined

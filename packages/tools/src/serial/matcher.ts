@@ -1,19 +1,16 @@
-import { ClawError } from '@claw/core'
-import type { RE2JS } from 're2js'
+import { toHex } from '@claw/core'
 import { EscapeFilter } from './escapes.js'
+import { CR, unifyLineEnds } from './line-ends.js'
+import { MATCH_BYTES, type Regex } from './regex.js'
+import { nextSlice, type SearchLimit } from './thread-share.js'
 
-/** The longest string to wait for, and the most of a regular expression's match that may be old. */
-export const MATCH_BYTES = 1024
-
-/** Quoted text, an escape, a class, or a line's end. Only the last means one outside the others. */
-const REGEX_TOKEN = /\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]?|[$\n]/gs
-/** Devices end their lines with CRLF, and `output` does not show that. */
-const LINE_ENDS = new Map([
-  ['$', '(?:\\r*$)'],
-  ['\\n', '(?:\\r*\\n)'],
-  ['\n', '(?:\\r*\\n)'],
-])
+/** A search for a string can take its length times this many steps. */
+const SLICE_BYTES = 4096
+const MAX_CRS = 4
 const NAMES_ESCAPE = /\\x1b|\\033|\\x\{1b\}/i
+const NAMES_CR = /\r|\\r|\\x0d|\\015|\\x\{0?d\}/i
+const NOTHING: Buffer = Buffer.alloc(0)
+const NO_LIMIT = { deadline: Number.POSITIVE_INFINITY }
 
 export interface Match {
   text: string
@@ -21,73 +18,145 @@ export interface Match {
   end: number
 }
 
-/** Compiles for RE2, whose time is linear in the input whatever the pattern. */
-export async function compileRegex(source: string): Promise<RE2JS> {
-  const { RE2JS } = await import('re2js')
-  let regex: RE2JS
-  try {
-    RE2JS.compile(source)
-    const tolerant = source.replace(REGEX_TOKEN, (token) => LINE_ENDS.get(token) ?? token)
-    regex = RE2JS.compile(tolerant, RE2JS.MULTILINE)
-  } catch (error) {
-    const mend = 'It is RE2, which has no lookaround or backreference. For plain text use until.'
-    throw new ClawError('invalid_argument', `${ClawError.from(error).message}. ${mend}`)
-  }
-  if (!regex.test('')) return regex
-  throw new ClawError(
-    'invalid_argument',
-    'it matches before anything arrives. Make it need a byte.',
-  )
+interface Needle {
+  text: string
+  /** The most bytes that a match can have. */
+  maxBytes: number
+  /** It searches the bytes as `unifyLineEnds` returns them. */
+  unifies: boolean
+  /** The end of the first match that ends after `after`. */
+  findEnd(bytes: Buffer, after: number): number | undefined
 }
+
+function exactNeedle(text: string, wanted: Uint8Array): Needle {
+  function findEnd(bytes: Buffer, after: number) {
+    const at = bytes.indexOf(wanted, Math.max(0, after - wanted.length + 1))
+    return at < 0 ? undefined : at + wanted.length
+  }
+  return { text, maxBytes: wanted.length, unifies: false, findEnd }
+}
+
+/** Its line ends match every way to end a line. A CR by itself asks for exactly that byte. */
+function textNeedle(text: string): Needle {
+  const wanted = Buffer.from(text)
+  const lines = wanted.toString('latin1').split(/\r*\n/)
+  if (lines.length === 1 || lines.join().includes('\r')) return exactNeedle(text, wanted)
+  const quoted = lines.map((line) => line.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'))
+  const pattern = new RegExp(quoted.join(`\r{0,${MAX_CRS}}\n`), 'g')
+  function findEnd(bytes: Buffer, after: number) {
+    const haystack = bytes.toString('latin1')
+    pattern.lastIndex = 0
+    for (let found = pattern.exec(haystack); found; found = pattern.exec(haystack)) {
+      if (pattern.lastIndex > after) return pattern.lastIndex
+      pattern.lastIndex = found.index + 1
+    }
+    return undefined
+  }
+  return { text, maxBytes: wanted.length + lines.length * MAX_CRS, unifies: true, findEnd }
+}
+
+async function findNeedle(needle: Needle, bytes: Buffer, after: number, limit: SearchLimit) {
+  for (let at = after; at < bytes.length; at += SLICE_BYTES) {
+    await nextSlice(limit)
+    const base = Math.max(0, at - needle.maxBytes)
+    const end = needle.findEnd(bytes.subarray(base, at + SLICE_BYTES), at - base)
+    if (end !== undefined) return { text: needle.text, end: base + end }
+  }
+  return undefined
+}
+
+const earlier = (one?: Match, other?: Match) =>
+  other && (!one || other.end < one.end) ? other : one
+
+const join = (kept: Buffer, chunk: Buffer) => (kept.length ? Buffer.concat([kept, chunk]) : chunk)
 
 /** Finds the first of several patterns in a stream, and keeps only the stream's last few bytes. */
 export class Matcher {
-  readonly #needles: { text: string; bytes: Buffer }[]
+  readonly #needles: Needle[]
+  readonly #binary: Needle | undefined
   readonly #escapes: EscapeFilter | undefined
   readonly #keepBytes: number
-  #kept: Buffer = Buffer.alloc(0)
+  #kept = NOTHING
+  #keptRaw = NOTHING
   /** The stream began before `#kept`, so `^` does not match at its first byte. */
   #cut = false
+  /** The last chunk ended with a CR, which may turn out to end a line by itself. */
+  endsInCr = false
 
   constructor(
     strings: readonly string[],
-    private readonly regex?: RE2JS,
+    private readonly regex?: Regex,
+    bytes?: Uint8Array,
   ) {
-    this.#needles = strings.flatMap((text) => {
-      const withCrlf = text.replace(/(?<=[^\r])\n/g, '\r\n')
-      const spellings = withCrlf === text ? [text] : [text, withCrlf]
-      return spellings.map((spelling) => ({ text, bytes: Buffer.from(spelling) }))
-    })
-    const source = regex?.pattern() ?? ''
+    this.#needles = strings.map(textNeedle)
+    this.#binary = bytes && exactNeedle(toHex(bytes), bytes)
+    const source = regex?.source ?? ''
     const wantsEscapes = NAMES_ESCAPE.test(source) || [source, ...strings].join().includes('\x1b')
     this.#escapes = wantsEscapes ? undefined : new EscapeFilter()
-    this.#keepBytes = Math.max(regex ? MATCH_BYTES : 0, ...this.#needles.map((n) => n.bytes.length))
+    this.#keepBytes = Math.max(regex ? MATCH_BYTES : 1, ...this.#needles.map((n) => n.maxBytes))
+  }
+
+  /** Bytes that were handed out earlier. A match may begin in them, but not end there. */
+  prime(chunk: Buffer): void {
+    this.#keptRaw = chunk
+    this.#keep(this.#escapes?.filter(chunk).visible ?? chunk)
   }
 
   /** Of the matches that end in this chunk, the one that ends first. */
-  feed(chunk: Buffer): Match | undefined {
+  async feed(chunk: Buffer, limit: SearchLimit = NO_LIMIT): Promise<Match | undefined> {
     const { visible, ends } = this.#escapes?.filter(chunk) ?? { visible: chunk }
     const old = this.#kept.length
-    const window = old > 0 ? Buffer.concat([this.#kept, visible]) : visible
-    let first = this.#findRegex(window, old)
-    for (const { text, bytes } of this.#needles) {
-      const at = window.indexOf(bytes, Math.max(0, old - bytes.length + 1))
-      const end = at + bytes.length
-      if (at >= 0 && (!first || end < first.end)) first = { text, end }
-    }
-    this.#cut ||= window.length > this.#keepBytes
-    this.#kept = window.subarray(-this.#keepBytes)
-    return first && { text: first.text, end: ends?.[first.end - old - 1] ?? first.end - old }
+    const window = join(this.#kept, visible)
+    const found = await this.#findText(window, old, limit)
+    this.#keep(window)
+    if (visible.length > 0) this.endsInCr = visible.at(-1) === CR
+    const text = found && { ...found, end: ends?.[found.end - old - 1] ?? found.end - old }
+    return earlier(text, await this.#findBinary(chunk, limit))
   }
 
-  #findRegex(window: Buffer, old: number): Match | undefined {
-    // Asking only whether it matches is several times quicker than asking where.
-    if (!this.regex?.test(window)) return undefined
-    const search = this.regex.matcher(window)
-    for (let found = search.find(this.#cut ? 1 : 0); found; found = search.find()) {
-      const end = search.end()
-      if (end > old) return { text: window.toString('utf8', search.start(), end), end }
+  /** After a silence: the match that the last CR completes, if it is taken as a line's end. */
+  async settle(limit: SearchLimit = NO_LIMIT): Promise<string | undefined> {
+    const { length } = this.#kept
+    const found = await this.#findText(Buffer.concat([this.#kept, Buffer.of(0)]), length, limit)
+    this.endsInCr = false
+    return found?.end === length ? found.text : undefined
+  }
+
+  #keep(window: Buffer): void {
+    this.#cut ||= window.length > this.#keepBytes
+    this.#kept = window.subarray(-this.#keepBytes)
+  }
+
+  async #findText(window: Buffer, old: number, limit: SearchLimit): Promise<Match | undefined> {
+    const unifies = this.regex || this.#needles.some((needle) => needle.unifies)
+    const unified = unifies ? unifyLineEnds(window) : window
+    const afterUnified = this.endsInCr && unified[old - 1] !== CR ? old - 1 : old
+    let first = NAMES_CR.test(this.regex?.source ?? '')
+      ? await this.#findRegex(window, window, old, limit)
+      : await this.#findRegex(unified, window, afterUnified, limit)
+    for (const needle of this.#needles) {
+      const [bytes, after] = needle.unifies ? [unified, afterUnified] : [window, old]
+      first = earlier(first, await findNeedle(needle, bytes.subarray(0, first?.end), after, limit))
+    }
+    return first
+  }
+
+  async #findRegex(bytes: Buffer, original: Buffer, after: number, limit: SearchLimit) {
+    for (let from = this.#cut ? 1 : 0; this.regex && from <= bytes.length; ) {
+      const [start, end] = (await this.regex.find(bytes, from, limit)) ?? []
+      if (end === undefined) break
+      if (end > after) return { text: original.toString('utf8', start, end), end }
+      from = Math.max(end, from + 1)
     }
     return undefined
+  }
+
+  async #findBinary(chunk: Buffer, limit: SearchLimit): Promise<Match | undefined> {
+    if (!this.#binary) return undefined
+    const old = this.#keptRaw.length
+    const window = join(this.#keptRaw, chunk)
+    this.#keptRaw = window.subarray(-this.#binary.maxBytes)
+    const found = await findNeedle(this.#binary, window, old, limit)
+    return found && { ...found, end: found.end - old }
   }
 }

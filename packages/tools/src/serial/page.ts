@@ -11,6 +11,7 @@ const MAX_NOISE = 0.25
 // biome-ignore-start lint/suspicious/noControlCharactersInRegex: they are what these look for
 const NOT_TEXT = /[\0-\x06\x0e-\x1a\x1c-\x1f\ufffd]/g
 const COLOUR = /\x1b\[[\d;]{0,64}m/g
+const PLAIN_RUN = /[\t\n\r\x1b -~]{12,}|[\n\r -~]{4,}$/g
 // biome-ignore-end lint/suspicious/noControlCharactersInRegex: see above
 
 export interface Page {
@@ -31,6 +32,23 @@ function unfinished(bytes: Buffer): Buffer {
   return bytes.subarray(bytes.length - start < needed ? start : bytes.length)
 }
 
+const toShown = (text: string) =>
+  // A search for one character is many times quicker than a pattern, and most text has none.
+  printable(text.includes('\x1b') ? text.replace(COLOUR, '') : text)
+
+/** Lines of text as text, and the noise around them as hex. Returns nothing if there is no line. */
+function showLinesInNoise(bytes: Buffer): string | undefined {
+  const parts: string[] = []
+  let end = 0
+  for (const { 0: run, index } of bytes.toString('latin1').matchAll(PLAIN_RUN)) {
+    if (!/\w\r*\n/.test(run)) continue
+    parts.push(formatBytes(bytes.subarray(end, index)), toShown(run).replace(/^\n|\n$/g, ''))
+    end = index + run.length
+  }
+  if (end === 0) return undefined
+  return [...parts, formatBytes(bytes.subarray(end))].filter(Boolean).join('\n')
+}
+
 /**
  * Bytes as text, as hex or as both. `hex` is always exactly these bytes. A character that began
  * in the bytes `before` them is whole in this `text`, and absent from the last.
@@ -40,13 +58,15 @@ export function toPage(bytes: Buffer, before: Buffer, asBytes: boolean): Page {
   const joined = begun?.length ? Buffer.concat([begun, bytes]) : bytes
   const whole = joined.subarray(0, joined.length - unfinished(joined).length)
   const text = whole.toString()
-  // A search for one character is many times quicker than a pattern, and most text has none.
-  const shown = printable(text.includes('\x1b') ? text.replace(COLOUR, '') : text)
+  const shown = toShown(text)
   const mayBeNoisy = shown.includes('\\x') || text.includes('\ufffd')
   const noise = mayBeNoisy ? (text.match(NOT_TEXT)?.length ?? 0) : 0
   const exact = noise === 0 && whole.length === bytes.length && joined === bytes && isUtf8(whole)
   const hex = asBytes || !exact ? toHex(bytes) : undefined
-  if (noise > text.length * MAX_NOISE) return { shown: formatBytes(bytes), hex }
+  if (noise > text.length * MAX_NOISE) {
+    const mixed = asBytes ? undefined : showLinesInNoise(bytes)
+    return mixed ? { shown: mixed, text, hex } : { shown: formatBytes(bytes), hex }
+  }
 
   const unfit = shown.length > PAGE_BYTES || (!exact && (asBytes || text === ''))
   if (unfit) return { shown: formatBytes(bytes), text, hex }
