@@ -3,7 +3,6 @@ import type {
   Footprint,
   PlannedCall,
   PlannedStep,
-  Target,
   Tool,
   ToolScope,
 } from '@claw/core'
@@ -20,7 +19,7 @@ export interface Plan {
   call: PlannedCall
 }
 
-function targetsOf({ targets, addr = [], pins = [] }: Footprint): readonly Target[] {
+function targetsOf({ targets, addr = [], pins = [] }: Footprint): PlannedStep['targets'] {
   return targets ?? [...[addr].flat().map((addr) => ({ addr })), ...pins.map((pins) => ({ pins }))]
 }
 

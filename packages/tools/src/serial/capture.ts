@@ -45,7 +45,7 @@ export class Capture {
     // Hex takes three characters a byte, and a timestamp sixteen a line.
     for (let max = PAGE_BYTES; ; max = Math.min(limits.transferBytes, max >> 1)) {
       const bytes = this.keeps === 'first' ? all.subarray(0, max) : lastOf(all, max)
-      const starts = this.timeline ? new LineStarts().in(bytes) : []
+      const starts = this.timeline ? new LineStarts().scan(bytes) : []
       if (starts.length > MAX_STAMPED_LINES) continue
       const page = toPage(bytes, before, asBytes)
       const offset = this.keeps === 'first' ? 0 : all.length - bytes.length

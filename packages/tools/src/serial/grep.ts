@@ -114,7 +114,7 @@ class Search {
       const bytes = Buffer.concat([open, response.bytes])
       const base = next - bytes.length
       this.#start ??= base
-      const starts = new LineStarts().in(bytes)
+      const starts = new LineStarts().scan(bytes)
       const last = starts.at(-1) ?? bytes.length
       const rest = next >= end || bytes.length - last > MAX_LINE_BYTES ? bytes.length : last
       open = bytes.subarray(rest)

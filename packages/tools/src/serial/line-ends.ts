@@ -23,7 +23,7 @@ export class LineStarts {
   #ended = true
 
   /** The offsets in this chunk at which a line starts. */
-  in(chunk: Buffer): number[] {
+  scan(chunk: Buffer): number[] {
     const starts: number[] = []
     for (let at = 0; at < chunk.length; at++) {
       const byte = chunk[at] ?? 0

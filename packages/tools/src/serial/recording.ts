@@ -59,7 +59,7 @@ export class Recording {
   }
 
   #stamped(bytes: Buffer, cursor: number): Buffer {
-    const starts = this.#lines.in(bytes)
+    const starts = this.#lines.scan(bytes)
     const lines = starts.flatMap((start, index) => [
       Buffer.from(`[${this.timeline?.timeAt(cursor + start) ?? 'time unknown'}] `),
       bytes.subarray(start, starts[index + 1]),
