@@ -1,5 +1,5 @@
 import { ClawError } from '@claw/core'
-import { openPort, type Port } from '@claw/serial'
+import { type Console, openPort, type Port, type PortOptions } from '@claw/serial'
 import pLimit from 'p-limit'
 import { DIALECTS } from './dialects.js'
 import { Link } from './link.js'
@@ -13,6 +13,9 @@ const BITS_PER_CHARACTER = 10
 const SAMPLE_CHARACTERS = 256
 const GENERAL_MEND = 'Load firmware that speaks the line protocol.'
 
+const USE_CONSOLE =
+  "Use serial_read and serial_write to talk to it. This call needs claw's firmware, which would replace that program: ask the user."
+
 type Expected = BoardModel['firmware']
 
 export interface OpenLink {
@@ -22,30 +25,49 @@ export interface OpenLink {
   close(): Promise<void>
 }
 
+interface Fixes {
+  silent: string
+  garbled: string
+  other: string
+}
+
+/** Where the user's own program may be on the board, nothing says to flash over it. */
+function fixesFor(expected: Expected, hasConsole: boolean): Fixes {
+  const { mend = GENERAL_MEND } = expected ?? {}
+  if (!hasConsole) {
+    return { silent: `Check the port, and that it has firmware. ${mend}`, garbled: '', other: mend }
+  }
+  return {
+    silent: `It may run a program of the user's, which serial_read can listen to. Only if the user says that it is blank: ${mend}`,
+    garbled: ' If it runs another program, give that rate to serial_read.',
+    other: USE_CONSOLE,
+  }
+}
+
 /** Tells a silent board from a garbled one, and both from one that runs something else. */
-function explainNoPong(heard: string, settings: LineBoardSettings, mend = GENERAL_MEND): ClawError {
+function explainNoPong(heard: string, settings: LineBoardSettings, fixes: Fixes): ClawError {
   if (!heard) {
     return new ClawError(
       'timeout',
-      `the board was silent for ${settings.boot_ms} ms. Check the port, and that it has firmware. ${mend}`,
+      `the board was silent for ${settings.boot_ms} ms. ${fixes.silent}`,
     )
   }
   const unreadable = heard.replace(/[ -~\r\n\t]/g, '').length
   if (unreadable > heard.length / 4) {
     return new ClawError(
       'protocol',
-      `the board's replies are garbled at ${settings.baud_rate} baud. Check baud_rate and the cable.`,
+      `the board's replies are garbled at ${settings.baud_rate} baud. Check baud_rate and the cable.${fixes.garbled}`,
     )
   }
   const looksLikeZeroClaw = settings.protocol === 'text' && heard.includes('"ok":')
   return new ClawError(
     'unsupported',
     `the board runs other firmware: it answered PING with ${excerpt(heard.trim().replace(/\s+/g, ' '))}. ` +
-      (looksLikeZeroClaw ? 'For ZeroClaw\'s, set protocol = "zeroclaw".' : mend),
+      (looksLikeZeroClaw ? 'For ZeroClaw\'s, set protocol = "zeroclaw".' : fixes.other),
   )
 }
 
-function checkIdentity(info: Info | undefined, expected: Expected): void {
+function checkIdentity(info: Info | undefined, expected: Expected, fixes: Fixes): void {
   if (info && info.protocol !== PROTOCOL) {
     throw new ClawError(
       'unsupported',
@@ -56,13 +78,13 @@ function checkIdentity(info: Info | undefined, expected: Expected): void {
   const found = info ? excerpt(info.name) : 'one that gives no name'
   throw new ClawError(
     'unsupported',
-    `the board runs other firmware: ${found}, not ${expected.name}. ${expected.mend}`,
+    `the board runs other firmware: ${found}, not ${expected.name}. ${fixes.other}`,
   )
 }
 
 /** Opens the port and greets the firmware. If that fails, the port is free again. */
 export async function openLink(
-  path: string,
+  place: string | Console,
   settings: LineBoardSettings,
   expected: Expected,
 ): Promise<OpenLink> {
@@ -79,7 +101,7 @@ export async function openLink(
     },
   }
   const link: Link = new Link(wire, DIALECTS[settings.protocol](), settings.timeout_ms)
-  const port: Port = await openPort(path, {
+  const options: PortOptions = {
     baud: settings.baud_rate,
     dtr: settings.dtr,
     rts: settings.dtr,
@@ -88,7 +110,10 @@ export async function openLink(
       if (heard.length < SAMPLE_CHARACTERS) heard += chunk.toString('latin1', 0, SAMPLE_CHARACTERS)
       link.receive(chunk)
     },
-  })
+  }
+  const isPath = typeof place === 'string'
+  const port: Port = await (isPath ? openPort(place, options) : place.lend(options))
+  const fixes = fixesFor(expected, !isPath)
   const close = () => {
     link.fail(new ClawError('disconnected', 'the port was closed.'))
     return port.close()
@@ -96,11 +121,12 @@ export async function openLink(
 
   try {
     if (!(await link.awaitFirmware(settings.boot_ms))) {
-      throw explainNoPong(heard, settings, expected?.mend)
+      throw explainNoPong(heard, settings, fixes)
     }
     const line = await link.identify()
     const info = line === undefined ? undefined : parseInfo(line)
-    checkIdentity(info, expected)
+    checkIdentity(info, expected, fixes)
+    if (!isPath) place.keep()
     return { link, info, close }
   } catch (error) {
     await close()

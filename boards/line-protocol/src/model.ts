@@ -28,6 +28,11 @@ export interface BoardModel {
     /** Also refuses firmware that gives no name, where nothing else proves the board. */
     readonly required?: boolean
   }
+  /**
+   * While it runs another program, the serial tools work on its port. `despiteGuards` allows that
+   * even if its pins have safe levels or policy rules.
+   */
+  readonly console?: { readonly despiteGuards: boolean }
 }
 
 /** What firmware with no INFO can be trusted with. */

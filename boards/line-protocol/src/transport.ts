@@ -3,12 +3,12 @@ import { probeI2c, transferI2c, transferSpi } from './bus-commands.js'
 import { readAnalog, readPins, setPwm, waitForEdge, writePins } from './pin-commands.js'
 import type { Handler, Session } from './session.js'
 
-/** `current` gives the open session, or throws `disconnected`. */
-export function createLineTransport(current: () => Session): Transport {
+/** `current` returns the session, or throws why there is none. */
+export function createLineTransport(current: () => Session | Promise<Session>): Transport {
   const on =
     <Name extends keyof Commands>(handler: Handler<Name>) =>
     async (params: Commands[Name]['params'], signal: AbortSignal) => {
-      const session = current()
+      const session = await current()
       await session.deadMan.catchUp()
       return handler(session, params, signal)
     }

@@ -29,10 +29,15 @@ const PINS: BoardPin[] = [
 export const settings = arg.object({
   ...lineFields(),
   claw_firmware_only: arg.boolean().default(false),
+  console: arg.boolean().optional(),
 })
 
-export const describeBoard = ({ claw_firmware_only }: Parsed<typeof settings>): BoardModel => ({
+export const describeBoard = ({
+  claw_firmware_only,
+  console,
+}: Parsed<typeof settings>): BoardModel => ({
   boardType: BOARD_TYPE,
   pins: PINS,
   firmware: { ...FIRMWARE, required: claw_firmware_only },
+  console: console === false ? undefined : { despiteGuards: console === true },
 })

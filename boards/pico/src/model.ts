@@ -42,6 +42,7 @@ const bus = <Shape extends Record<string, ReturnType<typeof busPin>>>(shape: Sha
 export const settings = arg
   .object({
     ...lineFields(),
+    console: arg.boolean().optional(),
     i2c_khz: arg.integer({ min: 1, max: 500 }).default(100),
     i2c_pins: bus({ sda: busPin(4), scl: busPin(5) }),
     spi_pins: bus({ sck: busPin(18), mosi: busPin(19), miso: busPin(16), cs: busPin(17) }),
@@ -57,10 +58,12 @@ export const describeBoard = ({
   i2c_khz,
   i2c_pins,
   spi_pins,
+  console,
 }: Parsed<typeof settings>): BoardModel => ({
   boardType: 'pico',
   pins: PINS,
   i2c: { pins: i2c_pins, hz: i2c_khz * 1000 },
   spi: { pins: spi_pins },
   firmware: FIRMWARE,
+  console: console === false ? undefined : { despiteGuards: console === true },
 })

@@ -15,6 +15,7 @@ export class Connection {
     private readonly openPort: (options: PortOptions) => Promise<Port>,
     private readonly initial: Partial<LineState>,
     bufferBytes: number,
+    private readonly observer: { notify(message: string): void; onData?(bytes: Buffer): void },
   ) {
     this.buffer = new ReceiveBuffer(bufferBytes)
   }
@@ -24,13 +25,24 @@ export class Connection {
     return this.#port?.state
   }
 
+  get isHealthy(): boolean {
+    return this.state === 'open' || this.state === 'released'
+  }
+
   open(): Promise<Port> {
     return this.#inTurn(async () => {
       if (this.#port?.isOpen) return this.#port
       await this.#port?.close()
       this.#port = await this.openPort({
         ...(this.line ?? this.initial),
-        onData: (bytes) => this.buffer.append(bytes),
+        onData: (bytes) => {
+          this.buffer.append(bytes)
+          this.observer.onData?.(bytes)
+        },
+        onDropped: (count) =>
+          this.observer.notify(
+            `The target had stopped reading when the port closed. Up to the last ${count} bytes written were never sent.`,
+          ),
         onHangUp: (error) => {
           this.state = 'unplugged'
           this.buffer.interrupt(error)

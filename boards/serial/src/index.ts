@@ -3,6 +3,7 @@ import { checkRuntime } from './binding.js'
 import { createSerialBoard } from './board.js'
 import { openLine } from './native.js'
 
+export { type Console, createConsole } from './console.js'
 export {
   claimPort,
   findPort,

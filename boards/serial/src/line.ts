@@ -18,8 +18,8 @@ export interface Line {
   write(bytes: Uint8Array): Promise<void> | undefined
   /** Waits until all that was written has left. */
   drain(): Promise<void>
-  /** Drops all that was written and has not left. */
-  discard(): Promise<void>
+  /** Drops what was written and has not left. With `keepQueued`, the system keeps what it took. */
+  discard(options?: { keepQueued?: boolean }): Promise<void>
   set(lines: { dtr: boolean; rts: boolean; brk: boolean }): Promise<void>
   configure(state: LineState): Promise<void>
   close(): Promise<void>

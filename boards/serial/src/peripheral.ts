@@ -1,10 +1,13 @@
+import { resolve } from 'node:path'
 import { type DeviceContext, limits, type Peripheral } from '@claw/core'
 import { Connection } from './connection.js'
 import { findPort, toPath } from './discovery.js'
 import type { OpenLine } from './line.js'
 import { openPortOn } from './port.js'
 import type { PortInfo } from './port-info.js'
-import type { Settings } from './settings.js'
+import { PortLog } from './port-log.js'
+import { DEFAULT_LOG_BYTES, type Settings } from './settings.js'
+import { isTcp } from './tcp-address.js'
 import { createSerialTransport } from './transport.js'
 
 /** What the board takes from the operating system. */
@@ -33,13 +36,23 @@ function describe(port: Partial<PortInfo>): Record<string, string | undefined> {
   return Object.fromEntries(Object.entries(details).filter(([, value]) => value))
 }
 
+type Context = Pick<DeviceContext, 'notify' | 'protectFile'>
+
+function createLog({ log, log_bytes: maxBytes = DEFAULT_LOG_BYTES }: Settings, context: Context) {
+  if (!log) return undefined
+  const { protectFile = resolve, notify } = context
+  return new PortLog({ path: protectFile(log), older: protectFile(`${log}.1`), maxBytes }, notify)
+}
+
 export function createSerialPeripheral(
   { name, settings }: { name: string; settings: Settings },
-  context: Pick<DeviceContext, 'notify'>,
+  context: Context,
   { root, openLine }: Host,
 ): Peripheral {
   const configured = settings.port && toPath(settings.port, root)
   const asConfigured = describe({ path: configured, serialNumber: settings.serial_number })
+  const log = createLog(settings, context)
+  const dataOnly = isTcp(settings.port ?? '')
   let details = asConfigured
 
   async function locate() {
@@ -66,13 +79,15 @@ export function createSerialPeripheral(
       rts: settings.rts,
     },
     settings.buffer_bytes,
+    { notify: context.notify, onData: (bytes) => log?.append(bytes) },
   )
 
   return {
     name,
     boardType: 'serial',
     capabilities: { serial: { maxBytes: limits.transferBytes } },
-    transport: createSerialTransport(connection, settings, context),
+    transport: createSerialTransport(connection, settings, context, dataOnly),
+    opensAtStart: settings.open === 'start',
     get aliases() {
       return aliasesOf(configured, details.path, details.stable_path)
     },
@@ -83,13 +98,18 @@ export function createSerialPeripheral(
       await locate()
     },
     async connect() {
+      await log?.check()
       await connection.open()
     },
-    disconnect: () => connection.close('closed'),
-    healthCheck: async () => connection.state === 'open' || connection.state === 'released',
+    async disconnect() {
+      await connection.close('closed')
+      await log?.flush()
+    },
+    healthCheck: async () => connection.isHealthy,
     tools: () => [],
     async status() {
-      const { line, state, buffer } = connection
+      const { state, buffer } = connection
+      const line = dataOnly ? undefined : connection.line
       return {
         baud: line?.baud,
         data_bits: line?.dataBits,

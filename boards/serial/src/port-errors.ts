@@ -12,7 +12,7 @@ const NO_LINES = /(Inappropriate ioctl|Not a tty|Invalid argument|not supported)
 const BAD_SETTING =
   /while setting custom baud rate|baud rate of .* not supported|IOSSIOSPEED|SetCommState/i
 
-function busy(path: string, pid?: string): ClawError {
+export function busy(path: string, pid?: string): ClawError {
   const name = pid && readText('/proc', pid, 'comm')
   const holder = name ? `${printable(name)} (pid ${pid})` : 'another program'
   const share =
@@ -20,23 +20,10 @@ function busy(path: string, pid?: string): ClawError {
   return new ClawError('busy', `${path} is in use by ${holder}. Close that${share}.`)
 }
 
-/**
- * Looks in Linux's list of locks. The binding finds a lock only after it has raised DTR and
- * changed the line settings under the port's holder.
- */
-export function refuseIfLocked(path: string): void {
-  const file = ifPresent(() => statSync(path))
-  if (!file) return
-  const hex = (part: number) => part.toString(16).padStart(2, '0')
-  const [major, minor] = [(file.dev >> 8) & 0xfff, (file.dev & 0xff) | ((file.dev >> 12) & 0xfff00)]
-  const lock = new RegExp(`^\\d+: FLOCK .* (\\d+) ${hex(major)}:${hex(minor)}:${file.ino} `, 'm')
-  const pid = lock.exec(readText('/proc/locks') ?? '')?.[1]
-  if (pid) throw busy(path, pid)
-}
-
 function findOpener(path: string): string | undefined {
   const real = ifPresent(() => realpathSync(path)) ?? path
-  return listProcesses('/').find((pid) =>
+  const others = listProcesses('/').filter((pid) => Number(pid) !== process.pid)
+  return others.find((pid) =>
     readFolder('/proc', pid, 'fd').some(
       (fd) => ifPresent(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) === real,
     ),
@@ -70,6 +57,13 @@ export const stalled = () =>
   new ClawError(
     'timeout',
     'the port did not send all the bytes in time. Check flow_control, and that the target is reading.',
+  )
+
+export const blocked = () =>
+  new ClawError(
+    'timeout',
+    'the port has not yet sent an earlier write, so this one was not started. Check flow_control, and that the target is reading.',
+    { changed: false },
   )
 
 /** What a failure of the system means, and its mend. */

@@ -1,15 +1,18 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { ClawError, LineSettings } from '@claw/core'
 import type { Line, LineState, OpenLine } from './line.js'
 import { openLine } from './native.js'
-import { disconnected, explain, refuseIfLocked, stalled } from './port-errors.js'
+import { blocked, disconnected, explain } from './port-errors.js'
+import { refuseIfLocked } from './port-locks.js'
 import { isTcp } from './tcp-address.js'
+import { byteMs, sleepAtLeast, within } from './timing.js'
 
 const WRITE_TIMEOUT_MS = 1000
 /** A write that is on the wire for less than this is not worth a trip to the thread pool. */
 const BRIEF_WRITE_MS = 20
+/** The size of a UART driver's queue on Linux. */
+const QUEUE_BYTES = 4096
 
-const DEFAULT_STATE: LineState = {
+export const DEFAULT_STATE: LineState = {
   baud: 115_200,
   dataBits: 8,
   parity: 'none',
@@ -27,6 +30,8 @@ export interface PortOptions extends Partial<LineSettings> {
   onData(bytes: Buffer): void
   /** The cable was pulled, and the port has closed itself. It runs at most once. */
   onHangUp?(error: ClawError): void
+  /** Closing has dropped bytes of writes that had succeeded, because the target did not take them. */
+  onDropped?(atMostBytes: number): void
 }
 
 export interface WriteOptions {
@@ -63,43 +68,43 @@ function merge(state: LineState, changes: Partial<LineState>): LineState {
   return { ...state, ...Object.fromEntries(keys.map((key) => [key, changes[key] ?? state[key]])) }
 }
 
-const byteMs = ({ baud, dataBits, parity, stopBits }: LineSettings) =>
-  (1000 * (1 + dataBits + (parity === 'none' ? 0 : 1) + stopBits)) / baud
-
-/** A timer may fire a millisecond early, and a target that needs the pause then drops a byte. */
-async function sleepAtLeast(durationMs: number, signal?: AbortSignal) {
-  const end = performance.now() + durationMs
-  while (performance.now() < end) await sleep(Math.ceil(end - performance.now()), 0, { signal })
-}
-
-/** Settles as `work` does, unless the time runs out or the signal aborts first. */
-function within(work: Promise<void>, timeoutMs: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const settle = (error?: unknown) => {
-      clearTimeout(timer)
-      signal?.removeEventListener('abort', abort)
-      if (error) reject(error)
-      else resolve()
-    }
-    const abort = () => settle(signal?.reason)
-    const timer = setTimeout(() => settle(stalled()), timeoutMs)
-    signal?.addEventListener('abort', abort)
-    work.then(() => settle(), settle)
-  })
-}
-
 /** `openPort`, on any kind of line. */
 export async function openPortOn(open: OpenLine, path: string, options: PortOptions) {
   let state = merge(DEFAULT_STATE, options)
   let closing: Promise<void> | undefined
   let line: Line | undefined
-  /** A brief write has returned, and may still be in the system's queue. */
-  let undrained = false
+  /** Of brief writes that have returned, and may still be in the system's queue. */
+  let undrainedBytes = 0
+  let draining: Promise<void> | undefined
+
+  /** One at a time, because each holds a thread for as long as the port is stalled. */
+  function drain(line: Line): Promise<void> {
+    const bytes = undrainedBytes
+    draining ??= line
+      .drain()
+      .then(() => {
+        undrainedBytes = Math.max(0, undrainedBytes - bytes)
+      })
+      .finally(() => {
+        draining = undefined
+      })
+    return draining
+  }
+
+  /** Waits for the brief writes, so that nothing done next can drop them. */
+  async function finishBriefWrites(line: Line, timeoutMs: number, signal?: AbortSignal) {
+    const wireMs = Math.min(undrainedBytes, QUEUE_BYTES) * byteMs(state)
+    while (undrainedBytes > 0) await within(drain(line), wireMs + timeoutMs, signal, blocked)
+  }
 
   async function drainAndClose(line: Line) {
     // macOS drops what is queued when a non-blocking descriptor closes.
-    if (undrained)
-      await within(line.drain(), WRITE_TIMEOUT_MS).catch(() => line.discard().catch(nothing))
+    if (undrainedBytes > 0) {
+      await within(drain(line), WRITE_TIMEOUT_MS).catch(() => {
+        options.onDropped?.(undrainedBytes)
+        return line.discard().catch(nothing)
+      })
+    }
     // Closing a port whose hardware has gone may fail, and frees it all the same.
     await line.close().catch(nothing)
   }
@@ -108,7 +113,7 @@ export async function openPortOn(open: OpenLine, path: string, options: PortOpti
 
   function onHangUp() {
     if (closing || !line) return
-    undrained = false
+    undrainedBytes = 0
     void close()
     options.onHangUp?.(disconnected(path))
   }
@@ -128,17 +133,20 @@ export async function openPortOn(open: OpenLine, path: string, options: PortOpti
   async function send(line: Line, bytes: Uint8Array, { signal, timeoutMs }: WriteOptions) {
     signal?.throwIfAborted()
     const wireMs = bytes.length * byteMs(state)
-    const queued = line.write(bytes)
+    const patienceMs = timeoutMs || WRITE_TIMEOUT_MS
     const brief = wireMs < BRIEF_WRITE_MS && state.flowControl === 'none'
-    undrained = brief
-    if (!queued && brief) return
-    const sent = Promise.resolve(queued).then(() => (brief ? undefined : line.drain()))
+    if (!brief) await finishBriefWrites(line, patienceMs, signal)
+    const queued = line.write(bytes)
     try {
-      await within(sent, wireMs + (timeoutMs || WRITE_TIMEOUT_MS), signal)
+      if (queued || !brief) {
+        const sent = Promise.resolve(queued).then(() => (brief ? undefined : line.drain()))
+        await within(sent, wireMs + patienceMs, signal)
+      }
     } catch (error) {
-      await line.discard()
+      await line.discard({ keepQueued: undrainedBytes > 0 })
       throw error
     }
+    if (brief) undrainedBytes += bytes.length
   }
 
   async function sendPaced(line: Line, bytes: Uint8Array, options: WriteOptions) {
@@ -149,7 +157,7 @@ export async function openPortOn(open: OpenLine, path: string, options: PortOpti
   }
 
   try {
-    refuseIfLocked(path)
+    if (!isTcp(path)) refuseIfLocked(path)
     line = await open(path, state, { onData: options.onData, onHangUp })
   } catch (error) {
     throw explain(error, path, 'open')
@@ -171,7 +179,7 @@ export async function openPortOn(open: OpenLine, path: string, options: PortOpti
         // The server's settings are unknown, so over TCP even the default ones are refused.
         if (!isTcp(path) && JSON.stringify(next) === JSON.stringify(state)) return
         // A change drops what is unsent, and a brief write may still be on its way.
-        await within(line.drain(), WRITE_TIMEOUT_MS)
+        await finishBriefWrites(line, WRITE_TIMEOUT_MS)
         try {
           await line.configure(next)
         } catch (error) {

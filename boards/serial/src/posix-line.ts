@@ -1,4 +1,4 @@
-import { readSync, writeSync } from 'node:fs'
+import { readSync, realpathSync, writeSync } from 'node:fs'
 import { ClawError } from '@claw/core'
 import type {
   BindingPortInterface,
@@ -8,6 +8,7 @@ import type {
 import { CHUNK_BYTES, loadBinding, resumePromises, sameFraming, toOptions } from './binding.js'
 import type { Line, LineListener, LineState } from './line.js'
 import { createLineSetter } from './modem-lines.js'
+import { unlessExclusive } from './port-locks.js'
 
 const UV_READABLE = 1
 const UV_WRITABLE = 2
@@ -34,7 +35,9 @@ async function verifyBaud(port: BindingPortInterface, baud: number) {
 export async function openPosixLine(path: string, state: LineState, listener: LineListener) {
   const binding = await loadBinding()
   let options = toOptions(path, state)
-  const port = (await binding.open(options)) as LinuxPortBinding | DarwinPortBinding
+  const isPty = /^\/dev\/(pts\/|ttys\d)/.test(realpathSync(path))
+  const opened = await unlessExclusive<unknown>(path, () => binding.open(options))
+  const port = opened as LinuxPortBinding | DarwinPortBinding
   const set = createLineSetter(port)
   const chunk = Buffer.allocUnsafe(CHUNK_BYTES)
   let unsent: { bytes: Uint8Array; resolve(): void; reject(error: unknown): void } | undefined
@@ -100,10 +103,11 @@ export async function openPosixLine(path: string, state: LineState, listener: Li
       })
     },
     drain: () => port.drain(),
-    discard() {
+    async discard({ keepQueued } = {}) {
       unsent = undefined
       pull()
-      return port.flush()
+      // A pty has no queue of its own. Flushing it drops what the other end has yet to read.
+      if (!keepQueued && !isPty) await port.flush()
     },
     set,
     async configure(next) {

@@ -3,6 +3,10 @@ import { portFields } from './discovery.js'
 
 const MEBIBYTE = 1024 * 1024
 
+export const DEFAULT_BUFFER_BYTES = MEBIBYTE
+export const DEFAULT_LOG_BYTES = 16 * MEBIBYTE
+export const DEFAULT_RESET = { reset_line: 'dtr', reset_ms: 100 } as const
+
 export const settings = arg
   .object({
     ...portFields(),
@@ -13,9 +17,12 @@ export const settings = arg
     flow_control: arg.choice(['none', 'rtscts', 'xonxoff']).optional(),
     dtr: arg.boolean().optional(),
     rts: arg.boolean().optional(),
-    reset_line: arg.choice(['dtr', 'rts']).default('dtr'),
-    reset_ms: arg.integer({ min: 1, max: 10_000 }).default(100),
-    buffer_bytes: arg.integer({ min: 1, max: 256 * MEBIBYTE }).default(MEBIBYTE),
+    reset_line: arg.choice(['dtr', 'rts']).default(DEFAULT_RESET.reset_line),
+    reset_ms: arg.integer({ min: 1, max: 10_000 }).default(DEFAULT_RESET.reset_ms),
+    buffer_bytes: arg.integer({ min: 1, max: 256 * MEBIBYTE }).default(DEFAULT_BUFFER_BYTES),
+    open: arg.choice(['use', 'start']).optional(),
+    log: arg.string().optional().orEmpty(),
+    log_bytes: arg.integer({ min: 1024 }).optional(),
   })
   .map((entry, refuse) =>
     (entry.port ?? entry.serial_number) ? entry : refuse('it needs "port" or "serial_number".'),

@@ -6,15 +6,17 @@ const nothing = () => {}
 
 export function createSerialTransport(
   connection: Connection,
-  { reset_line: resetLine, reset_ms: resetMs }: Settings,
+  { reset_line: resetLine, reset_ms: resetMs }: Pick<Settings, 'reset_line' | 'reset_ms'>,
   context: Pick<DeviceContext, 'notify'>,
+  dataOnly = false,
 ): Transport {
   const { buffer } = connection
 
   /** A cable that came back between two calls fails neither. */
   async function acquire() {
     if (connection.state === 'unplugged' && (await connection.open().catch(nothing))) {
-      context.notify('The port was unplugged and is back, so the target may have restarted.')
+      const what = dataOnly ? 'connection was lost' : 'port was unplugged'
+      context.notify(`The ${what} and is back, so the target may have restarted.`)
     }
     return nothing
   }
@@ -57,7 +59,13 @@ export function createSerialTransport(
         if (reset) await port.pulse(resetLine, resetMs, signal)
         if (release) await connection.close('released')
         const { dtr: dtrNow, rts: rtsNow, ...settingsNow } = port.state
-        return { settings: settingsNow, dtr: dtrNow, rts: rtsNow, cursor }
+        return {
+          settings: settingsNow,
+          dtr: dtrNow,
+          rts: rtsNow,
+          cursor,
+          ...(dataOnly && { dataOnly }),
+        }
       },
     },
     acquire,

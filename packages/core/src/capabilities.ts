@@ -28,6 +28,8 @@ export interface Capabilities {
     readonly maxBytes: number
     /** It reaches a program that can drive any pin, so a write is a write to the whole device. */
     readonly console?: boolean
+    /** A call that names no device goes to another that fits, if there is one. */
+    readonly secondary?: boolean
   }
 }
 

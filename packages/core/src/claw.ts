@@ -26,6 +26,11 @@ export interface PluginReport {
 
 export interface CallOptions {
   signal?: AbortSignal
+  /**
+   * Abort it if the result was thrown away unseen, as when a cancel crossed it on the wire. The
+   * serial bytes in it are then unread again.
+   */
+  discarded?: AbortSignal
   /** Names the caller in the audit log. Each name has its own place in a serial buffer. */
   client?: string
   onProgress?(done: number, total?: number): void

@@ -22,8 +22,11 @@ export interface Peripheral {
   readonly opensAtStart?: boolean
   /** Looks for the hardware without opening it, and rejects with the reason if it is not usable. */
   locate?(): Promise<void>
-  /** Runs before the first call that uses the device. If it rejects, it holds nothing. */
-  connect(): Promise<void>
+  /**
+   * Runs before the first call that uses the device. If it rejects, it holds nothing. `capability`
+   * is the one that the call needs, if that is known.
+   */
+  connect(purpose?: { readonly capability?: string }): Promise<void>
   /** Frees everything, also after a fault. Then `healthCheck` is false until `connect`. */
   disconnect(): Promise<void>
   /** Changes nothing, and takes no port that was released. */

@@ -22,6 +22,8 @@ export interface DeviceContext<Options = unknown> extends PluginContext<Options>
   safeLevels(): PinState[]
   /** The canonical names of the pins that the config names. */
   namedPins?(): string[]
+  /** Whether a policy rule on this device uses this key, such as `pins`. Not during `create`. */
+  hasRules?(key: string): boolean
   /** Adds a sentence to this device's next result, such as a dead-man switch that tripped. */
   notify(message: string): void
   /** False in a one-shot command. */

@@ -24,19 +24,19 @@ export class ReceiveBuffer {
     this.#ring = Buffer.allocUnsafe(sizeBytes)
   }
 
-  append(bytes: Uint8Array): void {
+  append(bytes: Uint8Array, timeMs = Date.now()): void {
     const kept = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).subarray(
       -this.#ring.length,
     )
-    this.#recordArrival(bytes)
+    this.#recordArrival(bytes, timeMs)
     this.end += bytes.length
     const beforeWrap = kept.copy(this.#ring, (this.end - kept.length) % this.#ring.length)
     kept.copy(this.#ring, 0, beforeWrap)
     for (const wake of this.#waiters) wake()
   }
 
-  #recordArrival(bytes: Uint8Array): void {
-    const [timeMs, arrivals, last] = [Date.now(), this.#arrivals, this.#last]
+  #recordArrival(bytes: Uint8Array, timeMs: number): void {
+    const [arrivals, last] = [this.#arrivals, this.#last]
     this.#last = { timeMs, endedLine: isLineEnd(bytes.at(-1)) }
     if (bytes.length === 0 || arrivals.at(-1)?.timeMs === timeMs) return
     if (!last.endedLine && timeMs - last.timeMs < PAUSE_MS && !bytes.some(isLineEnd)) return

@@ -133,7 +133,7 @@ export interface StandardTools {
     data: { frequency_hz: number; duty: number }
   }
   serial_read: {
-    args: OnDevice & SerialWait & { grep?: string; context?: Numeric }
+    args: OnDevice & SerialWait & { grep?: string; context?: Numeric; background?: boolean }
     data: SerialReply & { matches?: SerialMatch[] }
   }
   serial_write: {
@@ -146,6 +146,7 @@ export interface StandardTools {
         pace_ms?: Numeric
         repeat_ms?: Numeric
         sensitive?: boolean
+        background?: boolean
       }
     data: Partial<SerialReply> & { written: number; retries?: number }
   }

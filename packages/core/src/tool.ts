@@ -77,8 +77,8 @@ export interface ToolContext<Options = unknown> extends ToolScope {
    * driver's fixed reading sequence: Commands to the chip, and to its switch, count as reads.
    */
   vouchFor(chip: Chip, addr?: number): Promise<Send | undefined>
-  /** `undo` runs if the caller never gets this result, as when the rest of its batch is cancelled. */
-  onUndelivered?(undo: () => void): void
+  /** `undo` runs if the caller cancels the call, leaves, or discards its result. */
+  onDiscarded?(undo: () => void): void
   readonly origin?: CallOrigin
   /**
    * Checks these calls now, with this call's `confirm`, and asks a person where policy says so.

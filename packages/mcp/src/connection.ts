@@ -3,6 +3,7 @@ import type { Claw } from '@claw/core'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
 import { createLeaving } from './leaving.js'
 import { serverTransport } from './line-transport.js'
+import { RecentRequests } from './recent-requests.js'
 import { createLastingServer, type Peer } from './server.js'
 import { SuspendedCalls } from './suspended-calls.js'
 
@@ -18,10 +19,13 @@ export function serveConnection(
 ): () => Promise<void> {
   const suspended = new SuspendedCalls()
   const leaving = createLeaving()
-  const host = { ...peer, left: leaving.signal }
+  const recent = new RecentRequests()
+  const host = { ...peer, left: leaving.signal, recent }
+  const transport = serverTransport(input, write)
+  transport.oncancelled = recent.cancel
   const serving = serveStdio(
     ({ era }) => createLastingServer(claw, host, era === 'modern' ? suspended : undefined),
-    { transport: serverTransport(input, write) },
+    { transport },
   )
   return () => {
     suspended.refuseAll()

@@ -30,6 +30,8 @@ export class LineTransport implements Transport {
   onclose?: () => void
   /** Is called in place of `onmessage` for a call that its client had already given up. */
   onabandoned?: (id?: RequestId) => void
+  /** Is called besides `onmessage`, since the SDK ignores a cancel of what it has answered. */
+  oncancelled?: (id: unknown) => void
   private parts: Buffer[] = []
   private lineBytes = 0
   private closed = false
@@ -117,6 +119,8 @@ export class LineTransport implements Transport {
     const line = String(parts.length === 1 ? parts[0] : Buffer.concat(parts)).trim()
     if (!line) return
     const message = parse<JSONRPCMessage>(line)
+    const { method, params } = Object(message) as Fields
+    if (method === 'notifications/cancelled') this.oncancelled?.(params?.requestId)
     if (message?.jsonrpc !== '2.0') {
       this.refuse(PARSE_ERROR, 'send one JSON-RPC 2.0 object on each line.')
     } else if (this.held) this.held.push(dropNullArguments(message))

@@ -10,6 +10,7 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server'
 import { throttleProgress } from './progress.js'
+import type { RecentRequests } from './recent-requests.js'
 import { formFor, type ResultForm, toMcpResult } from './results.js'
 import type { SuspendedCalls } from './suspended-calls.js'
 import { cleanName, IMPLEMENTATION, isYes, toForm, toMcpTool } from './wire.js'
@@ -25,6 +26,8 @@ export interface Peer {
   tag: string
   /** Aborts when the host's session ends. Absent if it has none. */
   left?: AbortSignal
+  /** Present if its cancels are still seen after the answer has been sent. */
+  recent?: RecentRequests
   /** By default, the form that suits the client. */
   results?: ResultForm
 }
@@ -68,6 +71,7 @@ export function createServer(claw: Claw, peer: Peer, suspended?: SuspendedCalls)
       // A host is never an operator. With no session, its name is all that tells it from others.
       caller: caller ?? { id: client },
       signal: request.signal,
+      discarded: peer.recent?.add(request.id),
       onProgress: reportProgress(request),
     }
     if (!showsForms(declared)) return claw.call(name, args, options)

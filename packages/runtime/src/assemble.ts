@@ -55,6 +55,10 @@ export function assemble(setup: Setup, plugins: PluginLoader) {
     events,
     capabilities,
     protectFile,
+    hasRules: (device, key): boolean =>
+      policies.policy
+        .rulesOn(device)
+        .some(({ rules }) => rules.some(({ parts }) => parts.has(key))),
     registerBytes: (device, addr) => chips.registerBytes(device, addr),
     chipsOn: (device) => chips.on(device),
     onChanged: (device) => tools.update(device),
@@ -69,6 +73,7 @@ export function assemble(setup: Setup, plugins: PluginLoader) {
       choice.pick({
         purpose: `do ${needs}`,
         fits: (device) => limitsOf(device.capabilities, needs) !== undefined,
+        needs: [needs],
         name,
       }).info,
     registersOf: (name) => registry.named(name)?.peripheral?.registers,
@@ -80,7 +85,7 @@ export function assemble(setup: Setup, plugins: PluginLoader) {
     warnings = checkNames({ setup, plugins, devices: registry.all, tools }, layers)
     return warnings
   }
-  const policies = new PolicyFiles(setup, capabilities, {
+  const policies: PolicyFiles = new PolicyFiles(setup, capabilities, {
     validate: checkRules,
     onChanged(problem) {
       if (problem) setup.onWarning?.(problem)

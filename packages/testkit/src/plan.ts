@@ -1,11 +1,4 @@
-import type {
-  CallOrigin,
-  Footprint,
-  PlannedCall,
-  PlannedStep,
-  Tool,
-  ToolScope,
-} from '@claw/core'
+import type { CallOrigin, Footprint, PlannedCall, PlannedStep, Tool, ToolScope } from '@claw/core'
 import type { BenchDevice } from './bench-device.js'
 
 /** A call whose arguments were checked, and whose device was picked. */

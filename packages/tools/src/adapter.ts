@@ -25,7 +25,8 @@ export const forward = <Args>(device: string, tool: Tool<Args>, args: Args): For
 })
 
 function listDevices(bench: Bench, capability: Capability, key: string): ToolResult {
-  const devices = bench.devices().filter(({ capabilities }) => capabilities[capability])
+  const able = bench.devices().filter(({ capabilities }) => capabilities[capability])
+  const devices = able.filter(({ capabilities }) => !Object(capabilities[capability]).secondary)
   const lines = devices.map(({ name, state, details }) =>
     [`${name}: ${state}`, describeDetails(details)].filter(Boolean).join('; '),
   )

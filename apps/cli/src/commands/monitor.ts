@@ -34,7 +34,10 @@ function openLog(path: string): number {
 /** Named once, so that a port that is plugged in later is never taken for this one. */
 async function findOnlyPort(claw: Claw): Promise<string | undefined> {
   const { devices = [] } = (await claw.call('device_list')).data
-  const ports = devices.filter(({ capabilities }) => capabilities.includes('serial'))
+  const all = devices.filter(({ capabilities }) => capabilities.includes('serial'))
+  // A board's console gives way to a plain port.
+  const plain = all.filter(({ capabilities }) => capabilities.length === 1)
+  const ports = plain.length > 0 ? plain : all
   return ports.length === 1 ? ports[0]?.name : undefined
 }
 

@@ -108,6 +108,9 @@ export class Link {
     const _meta = { [META]: meta, progressToken: onProgress && id }
     this.inFlight.set(id, options)
     if (files) this.lender.loans.set(id, { files, args })
+    options.discarded?.addEventListener('abort', () =>
+      this.rpc.notify('notifications/cancelled', { requestId: id }),
+    )
     let result: ToolResult | undefined
     try {
       const answer = this.request<CallToolResult>(

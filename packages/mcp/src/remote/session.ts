@@ -5,6 +5,7 @@ import { writeWithBackPressure } from '../back-pressure.js'
 import { createLeaving } from '../leaving.js'
 import { serverTransport } from '../line-transport.js'
 import { throttleProgress } from '../progress.js'
+import { RecentRequests } from '../recent-requests.js'
 import { toFailure, toJoinedResult } from '../results.js'
 import { cleanName, IMPLEMENTATION, isYes, META, toForm, toJoinedTool } from '../wire.js'
 import { Callers } from './callers.js'
@@ -47,6 +48,7 @@ export class Session {
   private readonly rpc: Rpc
   private readonly callers: Callers
   private readonly running = new Map<RequestId, AbortController>()
+  private readonly recent = new RecentRequests()
   private readonly ended = createLeaving()
 
   constructor(
@@ -57,6 +59,7 @@ export class Session {
     const feed = EventFeed.of(claw)
     this.callers = new Callers(peer)
     const transport = serverTransport(stream, writeWithBackPressure(stream, stream))
+    transport.oncancelled = this.recent.cancel
     transport.onabandoned = (id = '') => {
       const error = new ClawError('cancelled', 'the call was cancelled before it started.')
       transport.send({ jsonrpc: '2.0', id, result: toJoinedResult(toFailure(error)) })
@@ -106,6 +109,7 @@ export class Session {
     const controller = new AbortController()
     const progressToken = params._meta?.progressToken
     const options: CallOptions = { ...this.grant(meta), signal: controller.signal }
+    options.discarded = this.recent.add(id)
     if (progressToken !== undefined) {
       options.onProgress = throttleProgress((progress, total) =>
         this.rpc.notify('notifications/progress', { progressToken, progress, total }),

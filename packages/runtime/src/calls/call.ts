@@ -22,6 +22,7 @@ class Holdings {
   /** The devices whose Transport it has acquired. */
   readonly acquired = new Set<Device>()
   readonly cleanups: Cleanup[] = []
+  readonly undos: (() => void)[] = []
   freed = false
 }
 
@@ -113,6 +114,20 @@ export class Call implements Work {
     throw this.#cancelled ?? new ClawError('cancelled', 'the call is over.')
   }
 
+  /** Runs if the caller may never see the result. */
+  readonly onDiscarded = (undo: () => void): void => void this.holdings.undos.push(undo)
+
+  #undoIfDiscarded(): void {
+    const { undos } = this.holdings
+    if (undos.length === 0) return
+    const { signal, caller, discarded } = this.terms
+    const undoAll = () => {
+      for (const undo of undos.splice(0)) undo()
+    }
+    if (signal?.aborted || caller?.left?.aborted || discarded?.aborted) undoAll()
+    else discarded?.addEventListener('abort', undoAll)
+  }
+
   /** Runs the work, gives up on it if it outlasts its grace, and frees all that it held. */
   async run<T>(work: () => Promise<T>): Promise<T> {
     const { signal, caller } = this.whole ? ({} as CallOptions) : this.terms
@@ -132,6 +147,7 @@ export class Call implements Work {
       clearTimeout(this.#timer)
       signal?.removeEventListener('abort', this.withdraw)
       this.holdings.freed ||= !this.whole
+      if (!this.whole) this.#undoIfDiscarded()
       for (const cleanup of this.whole ? [] : this.holdings.cleanups.reverse()) {
         const pending = cleanup()
         if (pending instanceof Promise) await pending

@@ -137,7 +137,7 @@ export class Execution {
       return device.connection.lend()
     }
     if (!device.connected) {
-      const connect = async () => device.connection.connect()
+      const connect = async () => device.connection.connect(step.reach.capability)
       await (turns.has(device) ? connect() : device.queue.during(connect, call.signal))
     }
     const transport = device.peripheral?.transport
@@ -156,6 +156,7 @@ export class Execution {
       send: gate.send,
       vouchFor: (chip, addr) => vouchFor({ gate, chips: facilities.chips, signal }, chip, addr),
       grant: this.grant,
+      onDiscarded: call.onDiscarded,
       origin: terms.origin,
       options: step.implementation.options,
       home: facilities.setup.dataHome,

@@ -137,6 +137,7 @@ export class Planner {
           owners.has(device) ||
           (shared !== undefined &&
             (!needsDevice(shared.tool) || this.tools.canServe(device, shared.tool))),
+        needs: shared && needsOf(shared.tool),
         name: wanted,
         pin: given.pin,
       })

@@ -73,7 +73,7 @@ export class Connection {
   }
 
   /** Returns a promise only if there is something to wait for. */
-  connect(): Promise<void> | undefined {
+  connect(capability?: string): Promise<void> | undefined {
     const state = this.#state
     if (state.name === 'connected') return undefined
     if (state.name === 'connecting') return state.done
@@ -81,7 +81,7 @@ export class Connection {
       return Promise.reject(new ClawError('busy', 'it is being flashed. Wait for that to end.'))
     if (state.name === 'retired' || (state.name === 'absent' && state.cause !== 'not_found'))
       return Promise.reject(state.error)
-    const done = this.#open(state)
+    const done = this.#open(state, capability)
     this.#enter({ name: 'connecting', done, from: state })
     return done
   }
@@ -116,13 +116,13 @@ export class Connection {
     return this.#state.name === 'connecting' ? this.#state.done.catch(() => {}) : undefined
   }
 
-  async #open(from: Idle): Promise<void> {
+  async #open(from: Idle, capability?: string): Promise<void> {
     await this.#closing
     let opening: Promise<Peripheral> | undefined
     try {
       const peripheral = this.owner.peripheral()
       opening = Promise.resolve()
-        .then(() => peripheral.connect())
+        .then(() => peripheral.connect({ capability }))
         .then(() => peripheral)
       await withDeadline(() => opening, CONNECT_DEADLINE_MS, 'connecting')
       await this.owner.prepare()

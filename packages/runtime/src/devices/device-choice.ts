@@ -1,4 +1,5 @@
 import { ClawError, nearest } from '@claw/core'
+import { limitsOf } from '../plugins/capability-table.js'
 import type { PluginLoader } from '../plugins/plugin-loader.js'
 import type { Device } from './device.js'
 import type { DeviceRegistry } from './device-registry.js'
@@ -9,6 +10,8 @@ export interface Wanted {
   /** Completes "No device can ...". */
   purpose: string
   fits(device: Device): boolean
+  /** The capabilities that would do. A device that has them only as `secondary` gives way. */
+  needs?: readonly string[]
   /** A name or an alias. */
   name?: string
   /** The call's pin. A name from the config tells which device is meant. */
@@ -68,7 +71,10 @@ export class DeviceChoice {
     )
   }
 
-  #unnamed(fitting: Device[], { pin }: Wanted): Device[] {
+  #unnamed(all: Device[], { pin, needs = [] }: Wanted): Device[] {
+    const isPrimary = ({ capabilities }: Device) =>
+      !needs.some((need) => Object(limitsOf(capabilities, need)).secondary)
+    const fitting = all.some(isPrimary) ? all.filter(isPrimary) : all
     if (fitting.length < 2) return fitting
     // One that has been used still counts, or its calls would move to another when it is unplugged.
     const counted = fitting.filter(({ unplugged, used }) => used || !unplugged)

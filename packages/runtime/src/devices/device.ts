@@ -53,6 +53,7 @@ export interface DeviceSurroundings {
   registerBytes(device: Device, addr: number): RegisterBytes | undefined
   chipsOn(device: Device): readonly DeclaredChip[]
   protectFile(path: string): string
+  hasRules(device: Device, key: string): boolean
   /** Its tools or capabilities may have changed. */
   onChanged(device: Device): void
 }
@@ -205,6 +206,7 @@ export class Device {
       ...plugin.context,
       longLived: !setup.oneShot,
       protectFile,
+      hasRules: (key: string) => this.around.hasRules(this, key),
       safeLevels: () => this.pins.safeLevels(),
       namedPins: () => this.pins.labelled().map((pin) => pin.name),
       notify: (message: string) => this.notify(message),
@@ -364,7 +366,13 @@ export class Device {
     const { source, oneShot } = this.around.setup
     const mistake = this.pins.mistake()
     if (mistake) throw new ClawError('invalid_config', `${source}: ${mistake}`)
-    if (!oneShot) await this.#sendAll(this.safeState, 'connect')
+    if (oneShot) return
+    await this.#sendAll(this.safeState, 'connect').catch((thrown) => {
+      // A board says `degraded` if only a part of it works, and the operator has allowed that.
+      const { message, data } = ClawError.from(thrown)
+      if (!data?.degraded) throw thrown
+      this.notify(`Its safe levels were not driven: ${message}`)
+    })
   }
 
   #onState(state: State, before: State): void {

@@ -19,7 +19,8 @@ export const serialCapability: CapabilityDefinition = {
       inspect({ settings = {}, ...lines }: Commands['serial.control']['params'], device) {
         const targets = device.capabilities.serial?.console ? 'device' : undefined
         if (hasValue(lines)) return { effect: 'write', targets }
-        return { effect: hasValue(settings) ? 'adjust' : 'read' }
+        // A change of rate can restart a board: 1200 baud sends many to their boot loader.
+        return hasValue(settings) ? { effect: 'adjust', targets } : { effect: 'read' }
       },
     },
   },

@@ -1,5 +1,12 @@
 import { arg, ClawError, type Commands, defineTool } from '@claw/core'
-import { checkingRead, lineSettings, readFields, terse, wantsReply } from './fields.js'
+import {
+  checkingRead,
+  consoleTargets,
+  lineSettings,
+  readFields,
+  terse,
+  wantsReply,
+} from './fields.js'
 import { read } from './reading.js'
 
 /** It advertises a boolean, and also takes the words for a level. */
@@ -50,9 +57,7 @@ export const serialControl = defineTool({
   hints: { savesFiles: true },
   needs: 'serial',
   touches(args, scope) {
-    // With no footprint, a call reaches the whole device.
-    if (!args.release || !wantsReply(args))
-      return scope.capability('serial').console ? undefined : {}
+    if (!args.release || !wantsReply(args)) return { targets: consoleTargets(scope) }
     throw new ClawError(
       'invalid_argument',
       'A released port receives nothing. Read in a later call.',

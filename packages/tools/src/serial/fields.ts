@@ -1,4 +1,4 @@
-import type { StandardSchema, ToolContext } from '@claw/core'
+import type { StandardSchema, ToolContext, ToolScope } from '@claw/core'
 import { arg, ClawError, type Field, type LineSettings, limits, type Parsed } from '@claw/core'
 import { compileRegex, MATCH_BYTES } from './regex.js'
 
@@ -34,16 +34,16 @@ const cursor = arg.custom({ type: 'string' }, (value) =>
 )
 
 /** An optional number whose range is checked but, to save a model's tokens, not advertised. */
-export const terse = <T extends number>(field: Field<T>) =>
+export const terse = (field: Field<number>) =>
   arg.custom({ type: 'integer' }, field.parse).optional()
 
 export const byteCount = arg.integer({ min: 1, max: limits.transferBytes })
 
 export const framingFields = {
   baud: terse(arg.integer({ min: 1, max: 12_000_000 })).describe('Rate'),
-  data_bits: terse(arg.choice([5, 6, 7, 8])).describe('5 to 8'),
+  data_bits: arg.choice([5, 6, 7, 8]).optional().describe('Per byte'),
   parity: arg.choice(['none', 'even', 'odd']).optional().orEmpty().describe('Parity bit'),
-  stop_bits: terse(arg.choice([1, 2])).describe('1 or 2'),
+  stop_bits: arg.choice([1, 2]).optional().describe('Per byte'),
 }
 
 /** What the three tools share: when a read stops, where it starts, and the line settings. */
@@ -114,6 +114,10 @@ export function lineSettings(args: ReadArgs): Partial<LineSettings> | undefined 
   const settings = Object.entries({ baud, dataBits, parity, stopBits, flowControl })
   return Object.fromEntries(settings.filter(([, value]) => value !== undefined))
 }
+
+/** What a change to a console reaches, since the program behind it can drive any pin. */
+export const consoleTargets = (scope: ToolScope) =>
+  scope.capability('serial').console ? ('device' as const) : undefined
 
 export async function applyLineSettings(args: ReadArgs, { send }: ToolContext): Promise<void> {
   const settings = lineSettings(args)

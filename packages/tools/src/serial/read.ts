@@ -1,7 +1,8 @@
-import { arg, ClawError, defineTool } from '@claw/core'
+import { arg, ClawError, defineTool, limits } from '@claw/core'
 import {
   applyLineSettings,
   checkingRead,
+  consoleTargets,
   hasPattern,
   lineSettings,
   pattern,
@@ -12,6 +13,15 @@ import { type GrepArgs, grep } from './grep.js'
 import { read } from './reading.js'
 
 const MAX_CONTEXT_LINES = 10
+const MAX_CAPTURE_MS = 7 * 24 * 3600 * 1000
+
+function checkDuration({ timeout_ms: timeoutMs = 0, file }: GrepArgs): void {
+  if (timeoutMs <= limits.waitMs || file) return
+  throw new ClawError(
+    'invalid_argument',
+    `timeout_ms: ${timeoutMs} is over the limit of ${limits.waitMs}. For a longer capture, give file.`,
+  )
+}
 
 function checkSearch(args: GrepArgs): void {
   if (!args.grep && args.context) {
@@ -31,6 +41,7 @@ export const serialRead = defineTool({
   parameters: checkingRead(
     arg.object({
       ...readFields,
+      timeout_ms: terse(arg.integer({ max: MAX_CAPTURE_MS })).describe('Default 1000'),
       grep: pattern.optional().orEmpty().describe('Only buffered lines matching this RE2'),
       context: terse(arg.integer({ max: MAX_CONTEXT_LINES })).describe('Lines around each'),
     }),
@@ -40,9 +51,10 @@ export const serialRead = defineTool({
   needs: 'serial',
   passive: true,
   background: true,
-  touches(args) {
+  touches(args, scope) {
     checkSearch(args)
-    return { adjusts: lineSettings(args) !== undefined }
+    checkDuration(args)
+    return lineSettings(args) ? { adjusts: true, targets: consoleTargets(scope) } : {}
   },
   async execute(args, context) {
     const begin = async () => void (await applyLineSettings(args, context))

@@ -17,6 +17,8 @@ const SCAN_BYTES = 256 * 1024
 const CATCH_UP_MS = 1000
 /** A CR that no LF follows in this long ends its line by itself. */
 const LONE_CR_MS = 100
+/** A longer wait is several Commands, or the call would look hung. */
+const LONGEST_WAIT_MS = 60_000
 const QUOTED_CHARACTERS = 60
 
 type Stop = 'len' | 'match' | 'idle' | 'timeout' | 'full'
@@ -104,7 +106,7 @@ class Reading {
     let heardAt = Number.POSITIVE_INFINITY
     for (;;) {
       const settleAt = matcher?.endsInCr ? heardAt + LONE_CR_MS : deadline
-      const dueAt = Math.min(deadline, heardAt + idleMs, repeatAt, settleAt)
+      const dueAt = Math.min(deadline, heardAt + idleMs, repeatAt, settleAt, now + LONGEST_WAIT_MS)
       const [size, maxBytes] = [this.#capture.size, this.#room()]
       const count = await this.#receive(maxBytes, Math.max(0, Math.ceil(dueAt - now)))
       if (this.#matched !== undefined) return 'match'
@@ -179,7 +181,7 @@ class Reading {
     if (seeks) bookmark.seek(cursor)
     else bookmark.markRead([replyFrom, cursor])
     if (this.#resumes) this.#lost += bookmark.takeDropped()
-    this.context.onUndelivered?.(() => {
+    this.context.onDiscarded?.(() => {
       for (const span of handed) bookmark.markUnread(span)
     })
   }

@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { createRequire } from 'node:module'
 import type { Worker } from 'node:worker_threads'
+import { limits } from '@claw/core'
 import pLimit from 'p-limit'
 import type { Span } from './bookmark.js'
 import { type SearchLimit, SearchTooSlow } from './thread-share.js'
@@ -38,7 +39,7 @@ async function start(): Promise<Worker> {
 
 async function ask(request: object, { deadline, signal }: SearchLimit) {
   signal?.throwIfAborted()
-  const restMs = Math.ceil(deadline - performance.now())
+  const restMs = Math.min(limits.waitMs, Math.ceil(deadline - performance.now()))
   if (restMs <= 0) throw new SearchTooSlow()
   const worker = idle.pop() ?? (await start())
   const giveUp = new AbortController()

@@ -14,6 +14,7 @@ import { endsInEscape, hasEscape, SENT_BACKSLASHES } from './backslashes.js'
 import {
   applyLineSettings,
   checkingRead,
+  consoleTargets,
   hasPattern,
   lineSettings,
   type ReadArgs,
@@ -93,7 +94,7 @@ function describeWrite(args: WriteArgs, scope: ToolScope): string {
 }
 
 function footprint(args: WriteArgs, scope: ToolScope): Footprint {
-  const whole = scope.capability('serial').console ? ('device' as const) : undefined
+  const whole = consoleTargets(scope)
   if (sendsFile(args)) return { summary: describeUpload(args), files: [args.file], targets: whole }
   const summary = describeWrite(args, scope)
   // A rule on text does not allow a change of the line settings.
