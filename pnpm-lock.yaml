@@ -801,6 +801,9 @@ importers:
 
   packages/tools:
     dependencies:
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
       re2js:
         specifier: ^2.10.0
         version: 2.10.0

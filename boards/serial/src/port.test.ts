@@ -74,8 +74,8 @@ async function openStalled(room: number) {
     write: () => (++seen.writes > room ? forever : undefined),
     drain: () => forever,
     async discard({ keepQueued = false } = {}) {
- if (!keepQueued) seen.flushes++
- },
+      if (!keepQueued) seen.flushes++
+    },
     close: async () => {},
   }
   const onDropped = (count) => seen.dropped.push(count)
