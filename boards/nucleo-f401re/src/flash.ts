@@ -5,12 +5,14 @@ import {
   ClawError,
   defineTool,
   type Parsed,
+  printable,
   type ToolContext,
   type ToolResult,
   trackChanges,
 } from '@claw/core'
 import { checkFirmware } from '@claw/line-protocol'
 import { findPort } from '@claw/serial'
+import { withFirstOutput } from './first-output.js'
 import { checkImage, FLASH, readOwnImage, versionOf } from './image.js'
 import { BOARD_TYPE, FIRMWARE, settings } from './model.js'
 import { program } from './programming.js'
@@ -65,9 +67,12 @@ async function flash(
 
   progress(STEPS.programming, STEPS.done)
   const mounts = options.mounts?.map((mount) => resolve(configFolder, mount))
-  const taken = await program(image, () => findDrive(port, mounts, root), signal, markChanged)
-  progress(STEPS.checking, STEPS.done)
   const version = versionOf(image)
+  const copy = () => program(image, () => findDrive(port, mounts, root), signal, markChanged)
+  const { result: taken, printed } = version
+    ? { result: await copy(), printed: '' }
+    : await withFirstOutput(port.path, copy)
+  progress(STEPS.checking, STEPS.done)
   if (version) await requireRunning(version, port.path)
   else if (!taken) {
     throw new ClawError(
@@ -78,6 +83,8 @@ async function flash(
   progress(STEPS.done, STEPS.done)
 
   const data = { bytes: image.length, port: port.path }
+  const heard =
+    printed && `\nThe board printed this during and after flashing:\n${printable(printed)}`
   return version
     ? {
         success: true,
@@ -86,8 +93,8 @@ async function flash(
       }
     : {
         success: true,
-        output: `The ST-LINK took ${file} (${image.length} bytes) and reported no failure. Whether it runs was not checked.`,
-        data: { ...data, firmware: null },
+        output: `The ST-LINK took ${file} (${image.length} bytes) and reported no failure. Whether it runs was not checked: serial_read shows what it prints.${heard}`,
+        data: { ...data, firmware: null, ...(printed && { printed }) },
       }
 }
 

@@ -21,7 +21,7 @@ test('firmware with no name is driven on a configured board, and refused on a di
   const harness = await createHarness(createNucleoPlugin(root))
   const [found] = await harness.discover()
   const discovered = await harness.create(found.settings)
-  await expect(discovered.peripheral.connect()).rejects.toThrow('Run nucleo_flash')
+  await expect(discovered.peripheral.connect()).rejects.toThrow('runs other firmware')
 
   const { peripheral, send } = await harness.create({ port: board.pty.path })
   onTestFinished(() => peripheral.disconnect())

@@ -1,4 +1,6 @@
+import { execFileSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { createFolder, runClaw, startMcp } from '@claw/fixtures'
 import { boot } from '@claw/runtime'
 import serial from '@claw/serial'
@@ -9,7 +11,7 @@ import { createPicoPlugin } from '../../../boards/pico/src/plugin.js'
 import { addUsbPort } from '../../../boards/pico/test/host.js'
 import { createSerialBoard } from '../../../boards/serial/src/board.js'
 import { openLine } from '../../../boards/serial/src/native.js'
-import { IMAGE, startNucleo } from '../nucleo/index.js'
+import { FIRMWARE, IMAGE, startNucleo } from '../nucleo/index.js'
 import { startPico } from '../pico/index.js'
 
 const nucleo = await startNucleo()
@@ -159,4 +161,44 @@ test('a blank board is silent, gets the firmware from nucleo_flash, and then lig
   expect(await nucleo.isLedLit()).toBe(false)
   expect(await light()).toMatchObject({ success: true })
   expect(await nucleo.isLedLit()).toBe(true)
+})
+
+test("the user's own program is flashed, and serial_read shows what it prints", async () => {
+  const [root, cwd] = [createFolder(), createFolder()]
+  const source = join(import.meta.dirname, '../nucleo/greeter.c')
+  const flags = [
+    '-Os',
+    '-mcpu=cortex-m4',
+    '-mthumb',
+    '-nostdlib',
+    '-T',
+    join(FIRMWARE, 'memory.ld'),
+  ]
+  execFileSync('arm-none-eabi-gcc', [...flags, source, '-o', 'app.elf'], { cwd })
+  execFileSync('arm-none-eabi-objcopy', ['-O', 'binary', 'app.elf', 'app.bin'], { cwd })
+  const drive = addStLink(root, { tty: 'ttyACM0', target: nucleo.port })
+  const options = { '@claw/nucleo-f401re': { mounts: [drive] } }
+  const claw = await boot({ plugins: [createNucleoPlugin(root)], options }, { cwd })
+  const load = (path: string) =>
+    nucleo.boot('pause', `sysbus LoadBinary "${path}" 0x08000000`, 'machine Reset', 'start')
+  onTestFinished(() => claw.close().then(() => load(IMAGE)))
+
+  const [flashed] = await Promise.all([
+    claw.call('nucleo_flash', { file: 'app.bin', confirm: true }),
+    takeImage(drive, load),
+  ])
+  expect(flashed.output).toContain('Hello from my own program')
+
+  await claw.call('serial_read', { timeout_ms: 0 })
+  await nucleo.reset()
+  const wait = { timeout_ms: 60_000 }
+  expect(await claw.call('serial_read', { until: '\n', ...wait })).toMatchObject({
+    data: { text: 'Hello from my own program\r\n' },
+  })
+  await claw.call('serial_read', { until: '\n', ...wait })
+  const reply = await claw.call('serial_write', { text: 'HAL', len: 3, ...wait, confirm: true })
+  expect(reply.data.text).toBe('IBM')
+  const { error } = await claw.call('gpio_read', { pin: 2 })
+  expect(error).toMatch(/runs other firmware.*serial_read/)
+  expect(error).not.toContain('nucleo_flash')
 })

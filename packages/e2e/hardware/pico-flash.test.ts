@@ -79,7 +79,7 @@ test('a running program is stopped and kept, beside any earlier backup', async (
   })
   expect(await claw.call('gpio_read', { pin: 2 })).toMatchObject({
     code: 'unsupported',
-    error: expect.stringContaining('Run pico_flash'),
+    error: expect.stringContaining('Use serial_read'),
   })
   expect(await flash({ file: 'pico.uf2' })).toMatchObject({
     output: expect.stringMatching(/UF2 was not used.*main\.py\.2\.bak/),
@@ -165,4 +165,16 @@ test.each([
   }
   const { flash } = await startBench({ ...bench, config })
   expect(await flash({ file: 'pico.uf2' })).toMatchObject({ code: 'denied' })
+})
+
+test("the user's own program is read, and stopped for MicroPython's prompt", async () => {
+  const { claw } = await startBench({ picos: [{ 'main.py': BLINK }] })
+  const wait = { timeout_ms: 60_000 }
+  expect(await claw.call('serial_read', { until: 'blink\n', ...wait })).toMatchObject({
+    success: true,
+  })
+  const type = (text: string) =>
+    claw.call('serial_write', { text, until: '>>> ', ...wait, confirm: true })
+  await type('\x03')
+  expect((await type('6 * 7\r')).data.text).toMatch(/^42\s/m)
 })

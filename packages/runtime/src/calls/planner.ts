@@ -7,6 +7,7 @@ import {
   type Implementation,
   type Listing,
   needsDevice,
+  needsOf,
   takesBackground,
 } from '../tools/implementation.js'
 import type { ToolEntry, ToolRegistry } from '../tools/tool-registry.js'
