@@ -65,7 +65,8 @@ test('only a write that is long on the wire waits for it to drain', async () => 
   await send('serial.write', { bytes: Buffer.alloc(4) })
   expect(seen.steps).toEqual([])
   await send('serial.write', { bytes: Buffer.alloc(400) })
-  expect(seen.steps).toEqual(['drain'])
+  // Once for the brief write before it, which a failure must not drop, and once for itself.
+  expect(seen.steps).toEqual(['drain', 'drain'])
 })
 
 test('a write that flow control holds back times out, and never goes out later', async () => {

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto'
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { createInterface } from 'node:readline'
 import { gzipSync } from 'node:zlib'
 import { createFolder, startMcp } from '@claw/fixtures'
 import { expect, onTestFinished, test } from 'vitest'
@@ -45,7 +46,8 @@ async function startQemu(program: string, args: string[]) {
     stdio: ['ignore', 'ignore', 'pipe'],
   })
   onTestFinished(() => void qemu.kill())
-  expect(String(await once(qemu.stderr, 'data'))).toContain('waiting for connection')
+  const [line] = await once(createInterface(qemu.stderr), 'line')
+  expect(line).toContain('waiting for connection')
   return url
 }
 
@@ -112,7 +114,7 @@ test("one call finds the errors in a kernel's boot log, in under 1,000 character
   const log = join(cwd, 'boot.log')
   await expect
     .poll(() => readFileSync(log, 'utf8'), { timeout: 240_000 })
-    .toMatch(/end Kernel panic.*\n/)
+    .toMatch(/end Kernel panic.*\r\n/)
 
   const pattern = 'error|fail|panic'
   const { matches, output } = await call('serial_read', { grep: `(?i)${pattern}` })

@@ -8,7 +8,7 @@ import { nextSlice, type SearchLimit, SearchTooSlow } from './thread-share.js'
 import { stamp, Timeline } from './timeline.js'
 
 const DEFAULT_TIMEOUT_MS = 10_000
-const CHUNK_BYTES = 8192
+const CHUNK_BYTES = 4096
 /** A longer line is searched as several. */
 const MAX_LINE_BYTES = 65_536
 const SHOWN_CHARACTERS = 300

@@ -17,6 +17,19 @@ export function unifyLineEnds(bytes: Buffer): Buffer {
   return unified
 }
 
+/** The bytes with plain LFs, and the offset at which each of them ended in the original. */
+export function dropCrsBeforeLf(bytes: Buffer): { kept: Buffer; ends: Uint32Array } {
+  const kept = Buffer.allocUnsafe(bytes.length)
+  const ends = new Uint32Array(bytes.length)
+  let size = 0
+  for (let at = 0; at < bytes.length; at++) {
+    while (bytes[at] === LF && kept[size - 1] === CR) size--
+    kept[size] = bytes[at] ?? 0
+    ends[size++] = at + 1
+  }
+  return { kept: kept.subarray(0, size), ends: ends.subarray(0, size) }
+}
+
 /** Splits a stream into lines, wherever its chunks end. */
 export class LineStarts {
   #last = LF

@@ -1,11 +1,12 @@
 import { toHex } from '@claw/core'
 import { EscapeFilter } from './escapes.js'
-import { CR, unifyLineEnds } from './line-ends.js'
+import { CR, dropCrsBeforeLf, unifyLineEnds } from './line-ends.js'
 import { MATCH_BYTES, type Regex } from './regex.js'
 import { nextSlice, type SearchLimit } from './thread-share.js'
 
 /** A search for a string can take its length times this many steps. */
 const SLICE_BYTES = 4096
+/** A line end with more CRs than this may be missed where two chunks meet. */
 const MAX_CRS = 4
 const NAMES_ESCAPE = /\\x1b|\\033|\\x\{1b\}/i
 const NAMES_CR = /\r|\\r|\\x0d|\\015|\\x\{0?d\}/i
@@ -41,16 +42,11 @@ function textNeedle(text: string): Needle {
   const wanted = Buffer.from(text)
   const lines = wanted.toString('latin1').split(/\r*\n/)
   if (lines.length === 1 || lines.join().includes('\r')) return exactNeedle(text, wanted)
-  const quoted = lines.map((line) => line.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'))
-  const pattern = new RegExp(quoted.join(`\r{0,${MAX_CRS}}\n`), 'g')
+  const plain = exactNeedle(text, Buffer.from(lines.join('\n'), 'latin1'))
   function findEnd(bytes: Buffer, after: number) {
-    const haystack = bytes.toString('latin1')
-    pattern.lastIndex = 0
-    for (let found = pattern.exec(haystack); found; found = pattern.exec(haystack)) {
-      if (pattern.lastIndex > after) return pattern.lastIndex
-      pattern.lastIndex = found.index + 1
-    }
-    return undefined
+    const { kept, ends } = dropCrsBeforeLf(bytes)
+    const end = plain.findEnd(kept, ends.findLastIndex((each) => each <= after) + 1)
+    return end && ends[end - 1]
   }
   return { text, maxBytes: wanted.length + lines.length * MAX_CRS, unifies: true, findEnd }
 }
