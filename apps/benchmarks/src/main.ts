@@ -2,6 +2,7 @@
 import { cpus } from 'node:os'
 import { devices, dump } from './measures/growth.js'
 import { mcp, resident } from './measures/mcp.js'
+import { reflash } from './measures/reflash.js'
 import { i2c, spi } from './measures/rig.js'
 import { safety } from './measures/safety.js'
 import { capture, echo, pattern } from './measures/serial.js'
@@ -19,6 +20,7 @@ const MEASURES = {
   capture,
   pattern,
   dump,
+  reflash,
   devices,
   safety,
 }

@@ -13,7 +13,7 @@ import {
 import { checkFirmware } from '@claw/line-protocol'
 import { findPort } from '@claw/serial'
 import { withFirstOutput } from './first-output.js'
-import { checkImage, FLASH, readOwnImage, versionOf } from './image.js'
+import { MAX_FILE_BYTES, readOwnImage, toImage, versionOf } from './image.js'
 import { BOARD_TYPE, FIRMWARE, settings } from './model.js'
 import { program } from './programming.js'
 import { findDrive } from './st-link.js'
@@ -22,7 +22,10 @@ const STEPS = { programming: 1, checking: 2, done: 3 }
 const RETRY = 'Plug the board in again, and repeat.'
 
 const parameters = arg.object({
-  file: arg.string().optional().describe("A .bin to flash in place of claw's firmware"),
+  file: arg
+    .string()
+    .optional()
+    .describe("An ELF, HEX or .bin to flash in place of claw's firmware"),
   device: arg.string().optional().describe('Which Nucleo, if there are several'),
 })
 
@@ -59,8 +62,9 @@ async function flash(
   root: string,
   markChanged: () => void,
 ): Promise<ToolResult> {
-  const image = file ? Buffer.from(await files.read(file, FLASH.bytes)) : await readOwnImage()
-  if (file) checkImage(image, file)
+  const image = file
+    ? await toImage(await files.read(file, MAX_FILE_BYTES), file, signal)
+    : await readOwnImage()
   const { path, serial_number } = (device?.details ?? {}) as Record<string, string | undefined>
   // A path may have passed to another board since it was seen.
   const port = await findPort(serial_number ? { serial_number } : { port: path }, root)
@@ -102,13 +106,13 @@ export const createFlashTool = (root: string) =>
   defineTool<Args, { mounts?: string[] }>({
     name: 'nucleo_flash',
     description:
-      "Install claw's firmware, or the .bin in `file`, on a Nucleo-F401RE through its USB drive. The program on the board is lost.",
+      "Install claw's firmware, or the program in `file`, on a Nucleo-F401RE through its USB drive. The program on the board is lost.",
     parameters,
     effect: 'write',
     device: chooseDevice,
     disconnects: true,
-    touches(_, { device }) {
-      if (device?.boardType === BOARD_TYPE) return undefined
+    touches({ file }, { device }) {
+      if (device?.boardType === BOARD_TYPE) return { targets: 'device', files: file ? [file] : [] }
       throw new ClawError('unsupported', `it is a ${device?.boardType}, not a ${BOARD_TYPE}.`)
     },
     execute: (args, context) =>

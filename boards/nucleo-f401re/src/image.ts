@@ -1,17 +1,14 @@
 import { readFile } from 'node:fs/promises'
 import { ClawError } from '@claw/core'
+import { decodeImage, flatten, formatOfContent } from '@claw/image'
 import { FIRMWARE } from './model.js'
 
-export const FLASH = { start: 0x0800_0000, bytes: 512 * 1024 }
+/** An ELF file is mostly debug information. */
+export const MAX_FILE_BYTES = 64 * 1024 * 1024
+const FLASH = { start: 0x0800_0000, bytes: 512 * 1024 }
 const RAM = { start: 0x2000_0000, bytes: 96 * 1024 }
 /** The stack pointer and the Cortex-M's own fifteen exceptions. */
 const VECTOR_TABLE_BYTES = 64
-
-const OTHER_FORMATS = [
-  { starts: '\x7fELF', is: 'an ELF file. Convert it with objcopy -O binary' },
-  { starts: ':', is: 'Intel HEX. Convert it with objcopy -I ihex -O binary' },
-  { starts: 'UF2\n', is: 'a UF2, which is for another kind of board' },
-]
 
 const hex = (address: number) => `0x${address.toString(16).padStart(8, '0')}`
 
@@ -22,9 +19,7 @@ export const versionOf = (image: Buffer): string | undefined =>
   new RegExp(`name=${FIRMWARE.name} version=(\\w+)`).exec(image.toString('latin1'))?.[1]
 
 function findFault(image: Buffer): string | undefined {
-  const head = image.toString('latin1', 0, 4)
-  const format = OTHER_FORMATS.find(({ starts }) => head.startsWith(starts))
-  if (format) return `it is ${format.is}`
+  if (image.length > FLASH.bytes) return `its ${image.length} bytes do not fit in 512 KiB of flash`
   if (image.length < VECTOR_TABLE_BYTES) return `its ${image.length} bytes hold no vector table`
 
   const [stack, entry] = [image.readUInt32LE(0), image.readUInt32LE(4)]
@@ -38,11 +33,34 @@ function findFault(image: Buffer): string | undefined {
   return undefined
 }
 
-/** Refuses an image that cannot start on this chip. One that passes may still be for another. */
-export function checkImage(image: Buffer, name: string): void {
-  const fault = findFault(image)
-  if (!fault) return
-  throw new ClawError('invalid_argument', `${name} is no image for this board: ${fault}.`, {
+const refusal = (name: string, fault: string) =>
+  new ClawError('invalid_argument', `${name} is no image for this board: ${fault}.`, {
     changed: false,
   })
+
+async function decode(content: Uint8Array, name: string, signal?: AbortSignal): Promise<Buffer> {
+  // A raw image starts with its stack pointer, which never looks like another format.
+  const format = formatOfContent(content)
+  if (format === 'raw') return Buffer.from(content)
+  const segments = await decodeImage(content, { name, format, machine: 'Arm', signal })
+  const start = segments[0]?.address ?? 0
+  if (start !== FLASH.start) {
+    throw refusal(name, `it starts at ${hex(start)}. Link it at ${hex(FLASH.start)}`)
+  }
+  const end = FLASH.start + FLASH.bytes
+  const stray = segments.find(({ address, bytes }) => address + bytes.length > end)
+  if (!stray) return flatten(segments)
+  const at = hex(Math.max(stray.address, end))
+  throw refusal(name, `it has bytes at ${at}, outside the 512 KiB of flash`)
+}
+
+/**
+ * The bytes that a file puts in the flash. Refuses an image that cannot start on this chip, though
+ * one that passes may still be for another.
+ */
+export async function toImage(content: Uint8Array, name: string, signal?: AbortSignal) {
+  const image = await decode(content, name, signal)
+  const fault = findFault(image)
+  if (fault) throw refusal(name, fault)
+  return image
 }

@@ -144,8 +144,9 @@ export const createFlashTool = (root: string) =>
     effect: 'write',
     device: chooseDevice,
     disconnects: true,
-    touches(_, { device }) {
-      if (!device || device.boardType === 'pico') return undefined
+    touches({ file }, { device }) {
+      if (!device || device.boardType === 'pico')
+        return { targets: 'device', files: file ? [file] : [] }
       throw new ClawError('unsupported', `it is a ${device.boardType}, not a pico.`)
     },
     execute: (args, context) =>

@@ -9,7 +9,17 @@ type OnDevice = { device?: string }
 type Writes = OnDevice & { confirm: true }
 type MayWrite = OnDevice & { confirm?: boolean }
 type Register = { addr: Numeric; register?: Numeric; register_bytes?: 1 | 2 }
-type Memory = { name?: string; chip?: string; addr?: Numeric; offset?: Numeric; speed?: Numeric }
+type Memory = {
+  name?: string
+  chip?: string
+  addr?: Numeric
+  offset?: Numeric
+  speed?: Numeric
+  size?: Numeric
+  format?: 'raw' | 'ihex' | 'srec' | 'elf' | 'uf2'
+  base?: Numeric
+  background?: boolean
+}
 
 type SerialWait = {
   len?: Numeric
@@ -174,11 +184,20 @@ export interface StandardTools {
     data: { datetime: string }
   }
   memory_read: {
-    args: MayWrite & Memory & { len?: Numeric; file?: string; overwrite?: boolean }
-    data: { hex?: string; file?: string; sha256: string; len: number }
+    args: MayWrite &
+      Memory & { len?: Numeric; file?: string; overwrite?: boolean; compare?: string }
+    data: {
+      hex?: string
+      file?: string
+      sha256: string
+      len: number
+      equal?: boolean
+      differences?: { offset: number; len: number }[]
+    }
   }
   memory_write: {
-    args: Writes & Memory & { len?: Numeric; data?: Bytes; file?: string }
+    args: Writes &
+      Memory & { len?: Numeric; data?: Bytes; file?: string; fill?: Numeric; unlock?: boolean }
     data: { written: number; verified: boolean }
   }
 }

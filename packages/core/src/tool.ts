@@ -102,7 +102,7 @@ export interface Footprint {
   actsAs?: string
   /**
    * What it reaches under any rule key, in place of `addr` and `pins`. A key that is left out, such
-   * as an address's `register`, is checked when the Commands are sent.
+   * as an address's `register`, is checked when the Commands are sent. `'device'` is all of it.
    */
   targets?: 'device' | readonly Target[]
   /** `{ volts: 12 }`, whose size a rule's `max_volts` limits. */

@@ -69,6 +69,30 @@ test('an unaligned image goes into the flash, as raw transfers read it', async (
   expect(await hexOfFile('f.bin')).toBe(hex(contents))
 })
 
+test('flashrom verifies what claw wrote, and claw what flashrom wrote', async () => {
+  const [flash, offset] = [{ chip: 'spi-nor', device: 'spi0.0' }, 0x20000]
+  const [first, second] = [1, 2].map((seed) => noise(0x1000, seed).fill(0xff, 0x200))
+  const place = await rig.folder({ layout: '20000:20fff part', first, second })
+  // flashrom takes only an image of the whole chip.
+  for (const name of ['first', 'second']) {
+    await rig.sh(
+      `dd if=${name} of=${name}.rom bs=4k seek=32; truncate -s 4M ${name}.rom; cp ${name} ${cwd}`,
+      { cwd: place },
+    )
+  }
+  const flashrom = (action) =>
+    rig.sh(`flashrom -p linux_spi:dev=/dev/spidev0.0 -c W25Q32.V -l layout -i part -N ${action}`, {
+      cwd: place,
+    })
+  const holds = async (compare) => (await call('memory_read', { ...flash, offset, compare })).equal
+
+  await call('memory_write', { ...flash, offset, file: 'first', confirm: true })
+  expect(await flashrom('-v first.rom')).toContain('VERIFIED')
+  await expect(flashrom('-v second.rom')).rejects.toThrow('FAILED')
+  await flashrom('-n -w second.rom')
+  expect([await holds('second'), await holds('first')]).toEqual([true, false])
+})
+
 test('a loopback is not taken for a blank flash', async () => {
   const { structuredContent } = await mcp.call('memory_read', { chip: 'spi-nor', device: 'spi0.1' })
   expect(structuredContent.code).toBe('no_ack')

@@ -41,11 +41,12 @@ bench.onCommand(async ({ params: { bytes } }) => {
 export default bench.plugin
 `
 
-const createFlashBench = (config = '') =>
+const createFlashBench = (config = '', files = {}) =>
   createFolder({
     'flash.mjs': FLASH_BOARD,
     'claw.toml': `plugins = ["./flash.mjs", "@claw/chips"]\n${config}`,
     cells: noise(0x3000),
+    ...files,
   })
 
 test('after SIGKILL between erase and program, a rerun brings the neighbours back', async () => {
@@ -61,6 +62,18 @@ test('after SIGKILL between erase and program, a rerun brings the neighbours bac
   expect(stdout).toContain('1 sector completed from the journal')
   expectBytes(cells(), noise(0x3000).fill('claw', 0x1234, 0x1238))
   expect(readdirSync(join(home, 'journal'))).toEqual([])
+})
+
+test('after SIGKILL that follows a block erase, a rerun completes the image', async () => {
+  const image = noise(0x8100, 1)
+  const cwd = createFlashBench('', { cells: noise(0x9000), 'a.bin': image })
+  const line = 'memory write --chip spi-nor --file a.bin --yes'.split(' ')
+  const cells = () => readFileSync(join(cwd, 'cells'))
+
+  expect((await runClaw(line, { cwd, env: { DIE_AT: '0x02' } })).status).toBe(null)
+  expectBytes(cells(), noise(0x9000).fill(0xff, 0, 0x8000))
+  expect((await runClaw(line, { cwd })).stdout).toContain('1 sector erased')
+  expectBytes(cells(), noise(0x9000).fill(image, 0, 0x8100))
 })
 
 test("on a terminal a dump shows a bar, and a typed path may be outside policy's files", async () => {

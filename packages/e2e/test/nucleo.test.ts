@@ -109,8 +109,9 @@ test.each([
     'ambiguous_device',
     'unplug',
   ],
-  ['an ELF file', [{}], { file: 'app.elf' }, {}, 'invalid_argument', 'objcopy'],
+  ['a broken ELF file', [{}], { file: 'app.elf' }, {}, 'invalid_argument', 'not valid ELF'],
   ['a rule on one pin', [{}], {}, RULE, 'denied', ''],
+  ['a rule on one pin, with a file', [{}], APP, RULE, 'denied', ''],
   ['no confirm', [{}], { confirm: false }, {}, 'confirmation_required', ''],
 ])('nothing is copied for %s', async (_, probes, args, config, code, why) => {
   const { flash, copies } = await startBench(probes, config)

@@ -64,7 +64,7 @@ test.each([
   ['ihex', HEX.replace('42BB', '43BB') + END, 'a checksum is wrong on line 4'],
   ['ihex', HEX.replace('0100020042BB', '0200020042BA') + END, 'wrong length on line 4'],
   ['ihex', HEX, 'no end record'],
-  ['ihex', END + HEX + END, 'more after the end record, on line 2'],
+  ['ihex', END + HEX + END, 'more after the end record on line 2'],
   ['ihex', HEX + HEX.replace('0001F9', '0000FA').slice(32) + HEX + END, 'twice'],
   ['ihex', lines(':020000021000EC', ':04FFFE00DEADBEEFC7') + END, 'past the end of its segment'],
   ['ihex', `:00000006FA\n${END}`, 'unknown type 6'],

@@ -17,7 +17,7 @@ export async function decodeIntelHex(
   let [base, isSegmented, hasEnded] = [0, false, false]
 
   await forEachRecord(content, { letter: ':', markLength: 1 }, options, ({ bytes, refuse }) => {
-    if (hasEnded) refuse('there is more after the end record,')
+    if (hasEnded) refuse('there is more after the end record')
     if (bytes.length !== bytes.readUInt8(0) + FRAME_BYTES) refuse('a record has the wrong length')
     if (sumOf(bytes) !== 0) refuse('a checksum is wrong')
     const [offset, type, data] = [bytes.readUInt16BE(1), bytes.readUInt8(3), bytes.subarray(4, -1)]

@@ -1,5 +1,4 @@
 import { setImmediate } from 'node:timers/promises'
-import { printable } from '@claw/core'
 import type { Refuse } from './format.js'
 
 /** A record of a text format: a mark, then pairs of hex digits. */
@@ -14,6 +13,7 @@ const COMMENTS = /(;|#|\/\/).*/g
 /** With control characters, since DOS tools end a file with Ctrl-Z. */
 const BLANKS = /[\s\p{Cc}]+/gu
 const HEX_PAIRS = /^[\da-f]+$/i
+const ASCII = /^[!-~]+$/
 const RECORDS_AT_A_TIME = 4096
 
 export const sumOf = (bytes: Uint8Array) => bytes.reduce((sum, byte) => sum + byte, 0) & 0xff
@@ -38,7 +38,8 @@ export async function forEachRecord(
     at = match.index + match[0].search(/\S/)
     const [mark, digits] = [record.slice(0, markLength).toUpperCase(), record.slice(markLength)]
     if (!mark.startsWith(letter) || !HEX_PAIRS.test(digits) || digits.length % 2 !== 0) {
-      refuse(`there is no whole record in "${printable(record.slice(0, 16))}"`)
+      const start = record.slice(0, 16)
+      refuse(`there is no whole record${ASCII.test(start) ? ` in "${start}"` : ''}`)
     }
     take({ mark, bytes: Buffer.from(digits, 'hex'), refuse })
     if (++count % RECORDS_AT_A_TIME === 0) await setImmediate(undefined, { signal })

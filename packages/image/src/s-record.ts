@@ -26,7 +26,7 @@ export async function decodeSRecords(
   await forEachRecord(content, { letter: 'S', markLength: 2 }, options, (record) => {
     const { mark, bytes, refuse } = record
     const { role, addressBytes } = TYPES[mark] ?? refuse('a record has an unknown type')
-    if (last === 'end') refuse('there is more after the end record,')
+    if (last === 'end') refuse('there is more after the end record')
     if (bytes.length !== bytes.readUInt8(0) + 1 || bytes.length < addressBytes + 2) {
       refuse('a record has the wrong length')
     }

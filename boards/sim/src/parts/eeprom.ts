@@ -13,6 +13,8 @@ const GEOMETRY = {
   '24c128': [16_384, 64, 2],
   '24c256': [32_768, 64, 2],
   '24c512': [65_536, 128, 2],
+  '24c1024': [131_072, 256, 2],
+  '24cm02': [262_144, 256, 2],
 } as const
 
 export const isEeprom = (chip: string): chip is keyof typeof GEOMETRY =>
@@ -28,7 +30,7 @@ interface EepromOptions {
 export class Eeprom implements I2cPart {
   /** Its contents, to look at or to fill. Erased at first. */
   readonly memory: Uint8Array
-  /** The 24C04 to 24C16 take their high address bits from the I2C address. */
+  /** The 24C04 to 24C16, 24C1024 and 24CM02 take their high address bits from the I2C address. */
   readonly addressCount: number
   /** The WP pin. While it is high, a write is acknowledged as usual, and dropped. */
   writeProtect: boolean

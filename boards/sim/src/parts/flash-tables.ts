@@ -4,11 +4,16 @@ export const THREE_BYTE_REACH = 16 * KIB * KIB
 
 const BASIC_TABLE = 0x80
 
-/** The 256 bytes of SFDP (JESD216): the header, and the nine words of the basic table. */
+/** The 256 bytes of SFDP (JESD216): the header, and the basic table. */
 export function buildSfdp(sizeBytes: number): Uint8Array {
   const sfdp = Buffer.alloc(256, 0xff)
   sfdp.write('SFDP')
-  sfdp.set([0x00, 0x01, 0x00, 0xff, 0x00, 0x00, 0x01, 9, BASIC_TABLE, 0x00, 0x00, 0xff], 4)
+  // Only its revision, JESD216A, tells a W25Q256JV from an FV, which cannot program by 12h.
+  const [minor, wordCount] = sizeBytes > THREE_BYTE_REACH ? [5, 16] : [0, 9]
+  sfdp.set(
+    [minor, 0x01, 0x00, 0xff, 0x00, minor, 0x01, wordCount, BASIC_TABLE, 0x00, 0x00, 0xff],
+    4,
+  )
   const words = [
     // 4 KiB erase is 20h. Bit 17 says that addresses have three bytes or four.
     sizeBytes > THREE_BYTE_REACH ? 0xfff320e5 : 0xfff120e5,
@@ -17,6 +22,8 @@ export function buildSfdp(sizeBytes: number): Uint8Array {
     ...[0x6b08eb44, 0xbb423b08, 0xfffffffe, 0x0000ffff, 0xeb21ffff],
     // Erase types: 2^12 bytes by 20h, 2^15 by 52h, 2^16 by D8h.
     ...[0x520f200c, 0x0000d810],
+    // Of that revision's further words, only the page size is given: 2^8 bytes.
+    ...(wordCount > 9 ? [0xffffffff, 0xffffff8f] : []),
   ]
   for (const [index, word] of words.entries()) sfdp.writeUint32LE(word, BASIC_TABLE + index * 4)
   return sfdp

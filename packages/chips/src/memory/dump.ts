@@ -9,13 +9,13 @@ import {
   type ToolResult,
   toHex,
 } from '@claw/core'
+import { encodeSRecords, FORMAT_NAMES, formatOfName } from '@claw/image'
 import { withLink } from '../link.js'
 import { ERASED, isUniform } from './bytes.js'
-import { openEepromToRead } from './eeprom.js'
-import { openFlash } from './flash.js'
-import { isIntelHex } from './image.js'
+import { describeDuration, dumpMs, isLong } from './duration.js'
 import { formatIntelHex } from './intel-hex.js'
 import { LOOSE, type Memory, read } from './memory.js'
+import { openToRead } from './opening.js'
 import type { ReadArgs } from './parameters.js'
 import { isEeprom, type MemoryTarget } from './parts.js'
 import { trackProgress } from './progress.js'
@@ -25,14 +25,16 @@ import { succeed } from './result.js'
 const DEFAULT_INLINE_BYTES = 256
 
 async function open(context: ToolContext, target: MemoryTarget, link: ChipLink, args: ReadArgs) {
-  const memory: Memory = isEeprom(target)
-    ? await openEepromToRead(context, link, target)
-    : await openFlash(context, target, link, args.speed)
+  const memory = await openToRead(context, target, link, args)
   const { offset, file } = args
   const rest = Math.max(memory.sizeBytes - offset, 1)
   const len = args.len ?? (file === undefined ? Math.min(rest, DEFAULT_INLINE_BYTES) : rest)
   checkFits({ offset, len }, memory.sizeBytes, memory.label)
-  return { memory, range: { offset, len } }
+  memory.checkReadable?.({ offset, len })
+  const ms = isEeprom(target) ? 0 : dumpMs(file === undefined ? memory.sizeBytes : len, args.speed)
+  const subject = file === undefined ? 'A dump of all of it' : 'Such a dump'
+  const advice = isLong(ms) ? [describeDuration(subject, ms, args.speed)] : []
+  return { memory, range: { offset, len }, advice }
 }
 
 const describe = ({ label, sizeBytes }: Memory, range: Range) =>
@@ -60,11 +62,22 @@ async function* readTwice(context: ToolContext, memory: Memory, range: Range) {
   await memory.finish?.()
 }
 
+const ENCODERS = { raw: undefined, ihex: formatIntelHex, srec: encodeSRecords }
+
+function chooseEncoder(path: string, format = formatOfName(path)) {
+  if (format !== 'elf' && format !== 'uf2') return ENCODERS[format]
+  throw new ClawError(
+    'invalid_argument',
+    `a dump cannot be saved as ${FORMAT_NAMES[format]}. Name the file .bin, .hex or .srec.`,
+  )
+}
+
 async function dumpToFile(
   context: ToolContext,
   openMemory: () => ReturnType<typeof open>,
-  { file: path, offset, overwrite }: ReadArgs & { file: string },
+  { file: path, offset, overwrite, format, base = 0 }: ReadArgs & { file: string },
 ): Promise<ToolResult> {
+  const encode = chooseEncoder(path, format)
   const hash = createHash('sha256')
   /** What each chunk is filled with, or undefined for a mixed one. */
   const fills = new Set<number | undefined>()
@@ -73,16 +86,19 @@ async function dumpToFile(
   const opened = () => (opening ??= openMemory())
   async function* chunks() {
     const { memory, range } = await opened()
+    if (encode && base + range.offset + range.len > 2 ** 32) {
+      throw new ClawError('invalid_argument', 'with that base, the addresses exceed 32 bits.')
+    }
     for await (const chunk of readTwice(context, memory, range)) {
       hash.update(chunk)
       fills.add(isUniform(chunk) ? chunk[0] : undefined)
       yield chunk
     }
   }
-  const content = isIntelHex(path) ? formatIntelHex(offset, chunks()) : chunks()
+  const content = encode?.(base + offset, chunks()) ?? chunks()
   const file = await context.files.write(path, content, { overwrite })
 
-  const { memory, range } = await opened()
+  const { memory, range, advice } = await opened()
   const sha256 = hash.digest('hex')
   const warnings = memory.warnings?.() ?? []
   const [fill] = fills
@@ -94,6 +110,7 @@ async function dumpToFile(
   const lines = [
     `Read ${describe(memory, range)} into ${file}`,
     `${formatCount(range.len)}, read twice alike. SHA-256 ${sha256}`,
+    ...advice,
   ]
   return succeed(lines, { file, ...range, size: memory.sizeBytes, sha256 }, warnings)
 }
@@ -103,12 +120,12 @@ export function readMemory(args: ReadArgs, context: ToolContext, target: MemoryT
     const openMemory = () => open(context, target, link, args)
     const { file } = args
     if (file !== undefined) return dumpToFile(context, openMemory, { ...args, file })
-    const { memory, range } = await openMemory()
+    const { memory, range, advice } = await openMemory()
     const bytes = await read(memory, range)
     await memory.finish?.()
     const sha256 = createHash('sha256').update(bytes).digest('hex')
     return succeed(
-      [`${describe(memory, range)}:`, formatMemory(bytes, range.offset)],
+      [`${describe(memory, range)}:`, formatMemory(bytes, range.offset), ...advice],
       { hex: toHex(bytes), ...range, size: memory.sizeBytes, sha256 },
       memory.warnings?.(),
     )

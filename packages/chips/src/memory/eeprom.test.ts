@@ -176,7 +176,7 @@ test.each([
   [{ chip: '24c02', file: 'none.bin' }, 'no such file'],
   [{ chip: '24c02', file: 'a.hex', offset: 1 }, 'its own addresses'],
 ])('%j is refused before any I/O', async (args, why) => {
-  const files = { 'big.bin': noise(257), 'empty.bin': '' }
+  const files = { 'big.bin': noise(257), 'empty.bin': '', 'a.hex': ':0100000011EE\n:00000001FF' }
   const { write, sent } = await setUp('24c02', { files })
   expect(await write(args)).toMatchObject({
     code: 'invalid_argument',

@@ -1,11 +1,18 @@
-import { type ChipLink, ClawError, formatHex, type ToolContext } from '@claw/core'
+import { type ChipLink, ClawError, formatHex, type Send, type ToolContext } from '@claw/core'
 import { noAnswer } from '../i2c.js'
 import { describeTarget } from '../target.js'
 import { same } from './bytes.js'
 import { EepromBus } from './eeprom-bus.js'
 import { checkWidth, survey } from './eeprom-evidence.js'
 import { type Segment, spanOf, type Unit } from './image.js'
-import { type Ledger, type Memory, read, verify, type WritableMemory } from './memory.js'
+import {
+  type Ledger,
+  type Memory,
+  read,
+  verify,
+  type WritableMemory,
+  type WriteJob,
+} from './memory.js'
 import type { EepromTarget } from './parts.js'
 import { formatOffset, powerOfTwoIn, type Range } from './range.js'
 
@@ -42,7 +49,7 @@ class Eeprom implements WritableMemory {
     return Buffer.concat([head, rest])
   }
 
-  async update({ pieces }: Unit, ledger: Ledger): Promise<void> {
+  async update({ pieces }: Unit, { ledger }: WriteJob): Promise<void> {
     for (const piece of pieces) {
       const { offset, bytes } = piece
       const range = spanOf([piece])
@@ -155,6 +162,20 @@ async function checkMayAddress(memory: Memory): Promise<void> {
   })
 }
 
+/** What holds for a chip's first address holds for those of its other blocks. */
+async function toEveryBlock(
+  context: ToolContext,
+  target: EepromTarget,
+  first: Send,
+): Promise<Send> {
+  const block = { ...target.chip, identify: async () => `a block of ${describeTarget(target)}` }
+  const sends = new Map<unknown, Send | undefined>()
+  for (const addr of target.eeprom.addresses.slice(1))
+    sends.set(addr, await context.vouchFor(block, addr))
+  return (command, signal) =>
+    (sends.get((command.params as { addr?: number }).addr) ?? first)(command, signal)
+}
+
 /** Sends a second address byte unconfirmed only to a chip that is declared or proven. */
 export async function openEepromToRead(
   context: ToolContext,
@@ -171,8 +192,11 @@ export async function openEepromToRead(
     return finding === 'proven' ? `its contents repeat after ${eeprom.sizeBytes} bytes` : undefined
   }
   const vouched = await context.vouchFor({ ...chip, identify }, addr)
-  const memory = new Eeprom({ ...link, send: vouched ?? link.send }, target)
-  if (finding === 'uniform') return unaddressed(bus, target, memory)
+  const send = vouched ? await toEveryBlock(context, target, vouched) : link.send
+  const memory = new Eeprom({ ...link, send }, target)
+  // Such a read may never leave the first block of a part that has several.
+  if (finding === 'uniform' && eeprom.addresses.length === 1)
+    return unaddressed(bus, target, memory)
   if (vouched) return memory
   await checkWidth(bus, addr, eeprom, memory.label)
   await checkMayAddress(memory)

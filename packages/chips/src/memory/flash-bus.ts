@@ -4,6 +4,7 @@ import { poll } from '../poll.js'
 import { isUniform, same } from './bytes.js'
 import { LOOSE } from './memory.js'
 
+const WRITE_DISABLE = 0x04
 const READ_STATUS = 0x05
 const WRITE_ENABLE = 0x06
 export const READ_JEDEC_ID = 0x9f
@@ -51,12 +52,18 @@ export class FlashBus {
     return (await this.ask([opcode], 1))[0] ?? UNDRIVEN
   }
 
-  /** Its JEDEC id, such as `ef4016`. A flash gives none while it is busy or powered down. */
+  /** A register that older parts lack. They leave MISO high, which counts as 0. */
+  async optionalRegister(opcode: number): Promise<number> {
+    return (await this.status(opcode)) % UNDRIVEN
+  }
+
+  /** Its JEDEC id, such as `ef4016`. A flash sends none while busy, powered down or in AAI mode. */
   async wake(): Promise<string> {
     if (isUniform(await this.ask([READ_JEDEC_ID], 3))) {
       await this.ask([RELEASE_POWER_DOWN])
       await sleep(1, undefined, { signal: this.link.signal })
       if ((await this.status()) !== UNDRIVEN) await this.#waitUntilIdle(ERASE_DEADLINE_MS)
+      await this.disableWrites()
     }
     const id = await this.askTwice([READ_JEDEC_ID], 3)
     if (!isUniform(id)) return toHex(id)
@@ -74,8 +81,18 @@ export class FlashBus {
     if (((await this.status()) & (WEL | BUSY)) !== WEL) {
       throw new ClawError('verify_failed', `the flash did not take Write Enable. ${LOOSE}`)
     }
+    await this.run(instruction, deadlineMs)
+  }
+
+  /** Runs an instruction that needs no Write Enable of its own to its end. */
+  async run(instruction: ArrayLike<number>, deadlineMs: number): Promise<void> {
     await this.ask(instruction)
     await this.#waitUntilIdle(deadlineMs)
+  }
+
+  /** Also ends SST's AAI mode. */
+  async disableWrites(): Promise<void> {
+    await this.ask([WRITE_DISABLE])
   }
 
   async #waitUntilIdle(deadlineMs: number): Promise<void> {

@@ -1,82 +1,120 @@
-import { ClawError } from '@claw/core'
-import type { FlashBus } from './flash-bus.js'
+import { ClawError, toHex } from '@claw/core'
+import { isUniform, same } from './bytes.js'
+import {
+  type Addressing,
+  encode,
+  READ_DATA,
+  readAddressing,
+  THREE_BYTE_REACH,
+} from './flash-addressing.js'
+import { type FlashBus, READ_JEDEC_ID } from './flash-bus.js'
+import { type Erase, type FlashPart, findFlashPart, isDataFlash, sizeInId } from './flash-parts.js'
 import { LOOSE } from './memory.js'
-import { MAX_IMAGE_BYTES } from './range.js'
+import { MAX_IMAGE_BYTES, partsOf } from './range.js'
+import { readSfdp, type Sfdp } from './sfdp.js'
 
-export interface Geometry {
+export interface Geometry extends Pick<FlashPart, 'programs' | 'hasBootSectors'> {
+  /** Three bytes, such as `ef4016`. */
   jedecId: string
+  /** Six bytes, which tell some parts apart. */
+  longId: string
   sizeBytes: number
   pageBytes: number
-  /** The smallest erase, and its instruction. */
-  sectorBytes: number
-  eraseOpcode: number
+  /** Smallest first. Empty if none is known, and then the chip is only read. */
+  erases: readonly Erase[]
+  addressing: Addressing
+  /** An erase that worked in one place may not work in another. */
+  hasRegions: boolean
 }
 
-type Layout = Omit<Geometry, 'jedecId'>
-
-const READ_SFDP = 0x5a
-const KIB = 1024
 /** Some parts report 512 and are set to 256. A part of a page is always safe. */
 const PAGE_BYTES = 256
+const SAMPLES = 64
+const SAMPLE_BYTES = 32
 
-/** Makers whose third id byte is the size's logarithm: EON, Micron, ISSI, Macronix, GigaDevice, Winbond. */
-const REGULAR_MAKERS = ['1c', '20', '9d', 'c2', 'c8', 'ef']
-/** The M25P series has no 4 KiB erase. Its sectors are 64 KiB, but for these. */
-const M25P = '2020'
-const M25P_SECTORS: Record<string, number> = {
-  202010: 32 * KIB,
-  202011: 32 * KIB,
-  202018: 256 * KIB,
+const invalid = (message: string) => new ClawError('invalid_argument', message)
+
+/** A chip ignores the address bits that it does not have, so its contents repeat after its size. */
+async function repeatsAfter(bus: FlashBus, addressing: Addressing, sizeBytes: number) {
+  for (const { offset } of partsOf({ offset: 0, len: sizeBytes }, sizeBytes / SAMPLES)) {
+    const [low, high] = [offset, offset + sizeBytes].map((at) => encode(addressing, READ_DATA, at))
+    if (!low || !high) return true
+    const below = await bus.askTwice(low, SAMPLE_BYTES)
+    const above = await bus.askTwice(high, SAMPLE_BYTES)
+    // Some chips answer with one value past their end.
+    if (!same(below, above) && !isUniform(above)) return false
+  }
+  return true
 }
 
-/** JESD216: the header, whose first entry points to the Basic Flash Parameter Table. */
-async function fromSfdp(bus: FlashBus): Promise<Layout | undefined> {
-  const readSfdp = async (at: number, len: number) =>
-    Buffer.from(await bus.askTwice([READ_SFDP, at >> 16, at >> 8, at, 0], len))
-  // Asked once, since a part without SFDP leaves MISO floating.
-  if (String(Buffer.from(await bus.ask([READ_SFDP, 0, 0, 0, 0], 4))) !== 'SFDP') return undefined
-  const entry = await readSfdp(8, 8)
-  const words = Math.min(entry.readUint8(3), 11)
-  if (words < 9) return undefined
-  const table = await readSfdp(entry.readUintLE(4, 3), words * 4)
-  const word = (number: number) => table.readUint32LE((number - 1) * 4)
-
-  const density = word(2)
-  const sizeBytes = (density >= 2 ** 31 ? 2 ** (density - 2 ** 31) : density + 1) / 8
-  const [erase] = [word(8), word(8) >>> 16, word(9), word(9) >>> 16]
-    .map((type) => ({ sectorBytes: 2 ** (type & 0xff), eraseOpcode: (type >> 8) & 0xff }))
-    .filter(({ sectorBytes }) => sectorBytes > 1)
-    .sort((a, b) => a.sectorBytes - b.sectorBytes)
-  if (!erase || sizeBytes % erase.sectorBytes !== 0) return undefined
-  const pageBytes = words < 11 ? PAGE_BYTES : Math.min(2 ** ((word(11) >> 4) & 0xf), PAGE_BYTES)
-  return { sizeBytes, pageBytes, ...erase }
+/** The id's size and the SFDP table's, or else the size that the part is known to have. */
+function statedSizes(id: string, sfdp?: Sfdp): number[] {
+  const sizes = sfdp ? [sfdp.sizeBytes, sizeInId(id)] : [findFlashPart(id).sizeBytes]
+  return [...new Set(sizes)].filter((size) => size !== undefined).sort((a, b) => a - b)
 }
 
-function fromId(jedecId: string): Layout | undefined {
-  const code = Number.parseInt(jedecId.slice(4), 16)
-  // After 19h, Micron and Winbond count on as if in decimal.
-  const log = code >= 0x20 ? code - 6 : code
-  if (!REGULAR_MAKERS.includes(jedecId.slice(0, 2)) || log < 16 || log > 28) return undefined
-  const erase = jedecId.startsWith(M25P)
-    ? { sectorBytes: M25P_SECTORS[jedecId] ?? 64 * KIB, eraseOpcode: 0xd8 }
-    : { sectorBytes: 4 * KIB, eraseOpcode: 0x20 }
-  return { sizeBytes: 2 ** log, pageBytes: PAGE_BYTES, ...erase }
-}
-
-/** The flash's ID check. */
-export async function readGeometry(bus: FlashBus): Promise<Geometry> {
-  const jedecId = await bus.wake()
-  const layout = (await fromSfdp(bus)) ?? fromId(jedecId)
-  if (!layout) {
+async function establishSize(bus: FlashBus, id: string, sfdp?: Sfdp, given?: number) {
+  const name = `the flash ${id.slice(0, 6)}`
+  const [smaller, larger] = statedSizes(id, sfdp)
+  if (smaller === undefined) {
+    if (given !== undefined) return given
     throw new ClawError(
       'unsupported',
-      `the chip has no SFDP table, and its JEDEC id ${jedecId} gives no size, so it is not an ` +
-        `SPI NOR flash that claw can drive. If that id is not in its datasheet: ${LOOSE}`,
+      `${name} has no SFDP table, and claw does not know its id. If it is an SPI NOR flash, give ` +
+        `its size in bytes as size to read it. If that id is not in its datasheet: ${LOOSE}`,
     )
   }
-  if (layout.sizeBytes <= MAX_IMAGE_BYTES) return { jedecId, ...layout }
-  throw new ClawError(
-    'unsupported',
-    `the flash ${jedecId} reports ${layout.sizeBytes} bytes, over the limit of 256 MiB.`,
+  if (larger === undefined) {
+    if (given === undefined || given === smaller) return smaller
+    throw invalid(`size is ${given}, but ${name} holds ${smaller} bytes. Leave size out.`)
+  }
+  const isLarge = larger > THREE_BYTE_REACH
+  const addressing = isLarge ? await readAddressing(bus, id, sfdp) : SMALL
+  const isLarger = !(await repeatsAfter(bus, addressing, larger / 2))
+  if (isLarger && (given ?? larger) === larger) return larger
+  if (isLarger)
+    throw invalid(`size is ${given}, but ${name} holds ${larger} bytes. Leave size out.`)
+  if (given === smaller || given === larger) return given
+  throw invalid(
+    `the id and the SFDP table of ${name} disagree, and its contents do not show whether it holds ` +
+      `${smaller} or ${larger} bytes. Check its datasheet, and give one of those as size.`,
   )
+}
+
+const SMALL: Addressing = { modeBytes: 3, twins: 'none' }
+
+function chooseErases({ erases, isIrregular }: FlashPart, sfdp?: Sfdp): readonly Erase[] {
+  if (!sfdp || isIrregular) return erases ?? []
+  return sfdp.hasSectorMap ? sfdp.erases.slice(0, 1) : sfdp.erases
+}
+
+/** The flash's ID check. `givenBytes` is the caller's `size`. */
+export async function readGeometry(bus: FlashBus, givenBytes?: number): Promise<Geometry> {
+  const jedecId = await bus.wake()
+  if (isDataFlash(jedecId)) {
+    throw new ClawError('unsupported', `the chip ${jedecId} is a DataFlash, which claw cannot use.`)
+  }
+  // Bytes past the end of an id may float, so only the makers that define them are asked.
+  const hasLongId = /^(01(2018|0219|0220)|20b[ab](19|2))/.test(jedecId)
+  const longId = hasLongId ? toHex(await bus.askTwice([READ_JEDEC_ID], 6)) : jedecId
+  const sfdp = await readSfdp(bus)
+  const sizeBytes = await establishSize(bus, longId, sfdp, givenBytes)
+  if (sizeBytes > MAX_IMAGE_BYTES) {
+    throw new ClawError(
+      'unsupported',
+      `the flash ${jedecId} reports ${sizeBytes} bytes, over the limit of 256 MiB.`,
+    )
+  }
+  const part = findFlashPart(longId)
+  return {
+    jedecId,
+    longId,
+    sizeBytes,
+    pageBytes: Math.min(sfdp?.pageBytes ?? part.pageBytes ?? PAGE_BYTES, PAGE_BYTES),
+    erases: chooseErases(part, sfdp),
+    addressing: sizeBytes > THREE_BYTE_REACH ? await readAddressing(bus, longId, sfdp) : SMALL,
+    programs: part.programs,
+    hasBootSectors: part.hasBootSectors && !sfdp,
+    hasRegions: Boolean(sfdp?.hasSectorMap || (part.hasBootSectors && !sfdp)),
+  }
 }

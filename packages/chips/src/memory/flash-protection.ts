@@ -1,18 +1,43 @@
-import { formatHex } from '@claw/core'
-import { type FlashArray, THREE_BYTE_REACH } from './flash-array.js'
+import { formatHex, toHex } from '@claw/core'
+import { THREE_BYTE_REACH } from './flash-addressing.js'
+import type { FlashArray } from './flash-array.js'
 import { WINBOND } from './flash-bus.js'
-import type { Range } from './range.js'
+import { KIB, type Range } from './range.js'
 
-/** Winbond's only: to a Macronix part, 35h means "enter quad mode". */
-const READ_STATUS_2 = 0x35
+/** Not for every maker: to a Macronix part, 35h means "enter quad mode". */
+export const READ_STATUS_2 = 0x35
 export const READ_STATUS_3 = 0x15
-const CMP = 1 << 6
-const WPS = 1 << 2
+export const CMP = 1 << 6
+export const WPS = 1 << 2
 
-const KIB = 1024
+const READ_BLOCK_LOCKS = 0x72
+
+/** These two series lock every sector at each power-up. */
+export const SST26 = /^bf264[1-3]/
+export const AT25DF = /^1f(0400|4[3-8]0)/
+
 const BP0_TO_BP2 = 0x1c
-/** Block-protect bits, where a maker has a BP3: EON, Micron, ISSI and Macronix. */
-const PROTECT_BITS: Record<string, number> = { '1c': 0x3c, 20: 0x5c, '9d': 0x3c, c2: 0x3c }
+/** Block-protect bits, where they are not those three. From flashrom's spi25_statusreg.c. */
+const PROTECT_BITS: [id: RegExp, bits: number][] = [
+  // Bit 4 only shows the /WP pin.
+  [AT25DF, 0x0c],
+  // So it does on the AT25DF011 and AT25F512B, which have only BP0.
+  [/^1f(42|65)00/, 0x04],
+  // AT25FS010 and AT25FS040
+  [/^1f6601/, 0x6c],
+  [/^1f6604/, 0x7c],
+  // EON, ISSI, Macronix, the SST25VF064C, and parts of over 16 MiB from GigaDevice, Spansion's
+  // S25FL-L and Winbond have a BP3 in bit 5.
+  [/^(1c|9d|c2|bf254b|(c8..|0160|ef..)(1[9a]|2))/, 0x3c],
+  [/^20/, 0x5c],
+]
+
+export const protectBitsOf = (jedecId: string) =>
+  PROTECT_BITS.find(([id]) => id.test(jedecId))?.[1] ?? BP0_TO_BP2
+
+/** The SST26's Block-Protection Register: a bit for each 64 KiB, and 16 for its small blocks. */
+export const readBlockLocks = ({ bus, sizeBytes }: FlashArray) =>
+  bus.askTwice([READ_BLOCK_LOCKS], 2 + sizeBytes / (64 * KIB) / 8)
 
 export interface Protection extends Range {
   /** The registers that say so. */
@@ -34,17 +59,21 @@ function winbondRange(sizeBytes: number, status1: number, status2: number): Rang
 }
 
 /** What the status registers guard. Where their meaning is not known, any bit guards it all. */
-export async function readProtection({ bus, geometry }: FlashArray): Promise<Protection> {
-  const { jedecId, sizeBytes } = geometry
-  const maker = jedecId.slice(0, 2)
+export async function readProtection(flash: FlashArray): Promise<Protection> {
+  const { bus, sizeBytes } = flash
+  const { jedecId } = flash.geometry
+  if (SST26.test(jedecId)) {
+    const locks = await readBlockLocks(flash)
+    const evidence = `block locks ${toHex(locks)}`
+    return { offset: 0, len: locks.some(Boolean) ? sizeBytes : 0, evidence }
+  }
   const status1 = await bus.status()
-  if (maker !== WINBOND) {
-    const guarded = status1 & (PROTECT_BITS[maker] ?? BP0_TO_BP2)
+  if (!jedecId.startsWith(WINBOND)) {
+    const guarded = status1 & protectBitsOf(jedecId)
     return { offset: 0, len: guarded ? sizeBytes : 0, evidence: `status ${formatHex(status1)}` }
   }
-  // An older part lacks these registers, and leaves MISO high.
-  const optional = async (opcode: number) => (await bus.status(opcode)) % 0xff
-  const [status2, status3] = [await optional(READ_STATUS_2), await optional(READ_STATUS_3)]
+  const status2 = await bus.optionalRegister(READ_STATUS_2)
+  const status3 = await bus.optionalRegister(READ_STATUS_3)
   const evidence = `status ${[status1, status2, status3].map((each) => formatHex(each)).join(' ')}`
   // WPS hands over to a lock on each block, and all of those are set at power-up.
   if (status3 & WPS) return { offset: 0, len: sizeBytes, evidence }

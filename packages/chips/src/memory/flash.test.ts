@@ -55,8 +55,8 @@ describe('its size', () => {
   })
 
   test.each([
-    ['010215', 'unsupported'],
-    ['c22539', 'unsupported'],
+    ['a14016', 'unsupported'],
+    ['1f2500', 'unsupported'],
     ['ffffff', 'no_ack'],
     ['000000', 'no_ack'],
   ])('is not guessed from the id %s', async (id, code) => {
@@ -101,13 +101,13 @@ test.each([
 })
 
 test.each([
-  ['20ba19100000', 'unsupported', 0xff],
-  ['20ba19104400', undefined, 0x00],
-])('a large Micron part, %s, is written only if it is an MT25Q', async (id, code, byte) => {
+  ['an N25Q256', '20ba19100000', 'unsupported', 0xff],
+  ['an MT25QL256', '20ba19104400', undefined, 0x00],
+])('past 16 MiB, %s is written only if 12h is its page program', async (_, id, code, byte) => {
   const flash = flashWith([], { sizeBytes: 32 * MIB })
   const { write } = await startMemories({ spi: answering(flash, { 159: id }) })
-  expect((await write({ ...FLASH, data: '00' })).code).toBe(code)
-  expect(flash.peek(0, 1)[0]).toBe(byte)
+  expect((await write({ ...FLASH, offset: 16 * MIB, data: '00' })).code).toBe(code)
+  expect(flash.peek(16 * MIB, 1)[0]).toBe(byte)
 })
 
 test.each([

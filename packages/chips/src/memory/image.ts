@@ -48,4 +48,21 @@ export function overlay(contents: Uint8Array, { offset, pieces }: Unit): Uint8Ar
   return result
 }
 
-export const isIntelHex = (file: string) => /\.(hex|ihex|ihx|mcs)$/i.test(file)
+/** The pieces of an image that lie in a range. */
+export function clip(image: Image, { offset, len }: Range): Unit {
+  // By bisection, since a sparse image has many segments and is clipped to each block.
+  let [low, high] = [0, image.length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    const segment = image[middle] as Segment
+    if (segment.offset + segment.bytes.length <= offset) low = middle + 1
+    else high = middle
+  }
+  const pieces = []
+  for (let next = image[low]; next && next.offset < offset + len; next = image[++low]) {
+    const from = Math.max(next.offset, offset)
+    const bytes = next.bytes.subarray(from - next.offset, offset + len - next.offset)
+    pieces.push({ offset: from, bytes })
+  }
+  return { offset, len, pieces }
+}

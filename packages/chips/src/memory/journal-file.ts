@@ -26,16 +26,18 @@ export async function saveEntry(path: string, { witness, bytes }: Entry): Promis
     throw new ClawError(
       'permission',
       `a sector is not erased until it is in the journal, and ${path} cannot be written: ` +
-        `${ClawError.from(error).message}. Free some space, or mend the folder.`,
+        `${ClawError.from(error).message}. Free some space, or make the folder writable.`,
     )
   }
 }
 
-export async function loadEntry(path: string, sectorBytes: number): Promise<Entry> {
+/** `sizes` are the lengths that its sector may have. */
+export async function loadEntry(path: string, sizes: number[]): Promise<Entry> {
   try {
     const { v, witness, hex } = JSON.parse(await readFile(path, 'utf8'))
     if (v !== FORMAT_VERSION) throw new Error(`its format is not version ${FORMAT_VERSION}`)
-    const bytes = arg.bytes({ min: sectorBytes, max: sectorBytes }).parse(hex)
+    const bytes = arg.bytes({ max: Math.max(...sizes) }).parse(hex)
+    if (!sizes.includes(bytes.length)) throw new Error(`it has ${bytes.length} bytes`)
     return { witness: arg.string().parse(witness), bytes }
   } catch (error) {
     throw new ClawError(

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { ClawError } from '@claw/core'
 import { createFolder } from '@claw/fixtures'
@@ -95,6 +96,24 @@ test('an entry has a version, and one of another version stops the write', async
     expect(await write(WRITE)).toMatchObject({ code: 'unsupported', data: { changed: false } })
   }
   expect(sentWith(0x06)).toEqual([])
+})
+
+test('an entry of 4 KiB from release 0.1.0 restores a part that is now erased by 64 KiB', async () => {
+  const flash = flashWith(noise(0x20000).fill(0xff, 0x1000, 0x2000), { sfdp: false })
+  const sector = finished().subarray(0x1000, 0x2000)
+  // That release hashed 256 bytes from each side of the sector, then from each sixteenth of the chip.
+  const samples = [0xf00, 0x2000, ...Array.from({ length: 16 }, (_, index) => index * 0x40000)]
+  const hash = createHash('sha256')
+  for (const at of samples) hash.update(flash.peek(at % flash.sizeBytes, 256))
+  const entry = JSON.stringify({ v: 1, witness: hash.digest('hex'), hex: hex(sector) })
+  const home = createFolder({ 'journal/c22016-on-sim0@00001000.json': entry })
+  const { write, journalled } = await startMemories(
+    { spi: answering(flash, { 159: 'c22016' }) },
+    { home },
+  )
+  expect((await write(WRITE)).data).toMatchObject({ verified: true, restored: 1 })
+  expectBytes(flash.peek(0, 0x20000), noise(0x20000).fill(0xff, 0x1800, 0x1802))
+  expect(journalled()).toEqual([])
 })
 
 test('a sector that cannot be journalled is not erased', async () => {

@@ -3,18 +3,21 @@ import { readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { ClawError, toHex } from '@claw/core'
 import { canProgram, isUniform, same } from './bytes.js'
-import { type FlashArray, THREE_BYTE_REACH } from './flash-array.js'
+import { THREE_BYTE_REACH } from './flash-addressing.js'
+import type { FlashArray } from './flash-array.js'
 import { WINBOND } from './flash-bus.js'
 import { READ_STATUS_3 } from './flash-protection.js'
-import { isWhole, overlay, type Unit } from './image.js'
-import { loadEntry, saveEntry } from './journal-file.js'
-import { read } from './memory.js'
-import { formatRange, partsOf } from './range.js'
+import { clip, type Image, isWhole, overlay, type Unit } from './image.js'
+import { type Entry, loadEntry, saveEntry } from './journal-file.js'
+import { LOOSE, read } from './memory.js'
+import { formatRange, KIB, partsOf, type Range } from './range.js'
 
 const READ_UNIQUE_ID = 0x4b
 const ADS = 1 << 0
 const SAMPLE_BYTES = 256
 const SAMPLES = 16
+/** Release 0.1.0 journalled this much on some parts that are now erased in larger sectors. */
+const RELEASED_SECTOR_BYTES = 4 * KIB
 
 /** Winbond's "Read Unique ID Number". In four-byte mode it has a fifth dummy byte. */
 async function readUniqueId({ bus, geometry }: FlashArray): Promise<string | undefined> {
@@ -50,32 +53,47 @@ export class Journal {
     private readonly offsets: Set<number>,
   ) {}
 
-  async save(offset: number, bytes: Uint8Array): Promise<void> {
-    await saveEntry(this.#path(offset), { bytes, witness: await this.#witness(offset) })
+  /** Keeps what the sector should hold, in place of any entries within it. */
+  async save(sector: Range, bytes: Uint8Array): Promise<void> {
+    const { offset } = sector
+    await saveEntry(this.#path(offset), { bytes, witness: await this.#witness(sector) })
     this.offsets.add(offset)
+    await this.remove({ offset: offset + 1, len: sector.len - 1 })
   }
 
-  async remove(offset: number): Promise<void> {
-    await rm(this.#path(offset), { force: true })
-    this.offsets.delete(offset)
+  async remove(range: Range): Promise<void> {
+    for (const offset of this.#within(range)) {
+      await rm(this.#path(offset), { force: true })
+      this.offsets.delete(offset)
+    }
   }
 
-  /** What the sector should hold, if it is here. Throws unless the entry is surely this chip's. */
-  async recall(sector: Unit): Promise<Uint8Array | undefined> {
-    if (!this.offsets.has(sector.offset)) return undefined
+  /** What the journal says that the sector should hold. Throws unless that is surely this chip's. */
+  async recall(sector: Unit): Promise<Image> {
+    const recalled = []
+    for (const offset of this.#within(sector)) {
+      const sizes = offset === sector.offset ? [sector.len] : []
+      const entry = await loadEntry(this.#path(offset), [...sizes, RELEASED_SECTOR_BYTES])
+      const covered = clip(sector.pieces, { offset, len: entry.bytes.length })
+      if (await this.#belongs(entry, covered)) recalled.push({ offset, bytes: entry.bytes })
+    }
+    return recalled
+  }
+
+  async #belongs({ bytes, witness }: Entry, sector: Unit): Promise<boolean> {
     const path = this.#path(sector.offset)
-    const { bytes, witness } = await loadEntry(path, sector.len)
     const now = await read(this.flash, sector)
     const wanted = overlay(bytes, sector)
-    const restIsSame = witness === (await this.#witness(sector.offset))
+    const restIsSame = witness === (await this.#witness(sector))
     // An erase and a half-done program leave no bit clear that should be set.
     const looksInterrupted = canProgram(overlay(now, sector), wanted)
     const isRerun = same(wanted, bytes)
     const belongs = this.hasUniqueId
       ? restIsSame || looksInterrupted
       : restIsSame && looksInterrupted && isRerun
-    if (belongs || same(now, bytes)) return bytes
-    if (isWhole(sector)) return undefined
+    // If the erase never happened, the entry restores nothing, and so can do no harm.
+    if (belongs || same(now, bytes) || same(overlay(now, sector), wanted)) return true
+    if (isWhole(sector)) return false
     throw new ClawError(
       'verify_failed',
       `${path} holds ${formatRange(sector)} from an interrupted write, but this is another ` +
@@ -87,7 +105,8 @@ export class Journal {
 
   warnings(): string[] {
     return Array.from(this.offsets, (offset) => {
-      const range = formatRange({ offset, len: this.flash.geometry.sectorBytes })
+      const len = this.flash.geometry.erases[0]?.bytes ?? RELEASED_SECTOR_BYTES
+      const range = formatRange({ offset: offset - (offset % len), len })
       const chip = this.hasUniqueId ? 'this chip' : 'a chip of this type'
       return `A write to ${range} of ${chip} is unfinished. ${this.#path(offset)} keeps that sector until the write is run again.`
     })
@@ -97,16 +116,28 @@ export class Journal {
     return `${this.stem}${offset.toString(16).padStart(8, '0')}.json`
   }
 
-  /** Samples from all over the chip, and from each side of the sector. */
-  async #witness(offset: number): Promise<string> {
-    const { sizeBytes, sectorBytes } = this.flash.geometry
+  #within({ offset, len }: Range): number[] {
+    return [...this.offsets].filter((at) => at >= offset && at < offset + len)
+  }
+
+  /** A clip that slipped would leave a hash that no later read of this chip can match. */
+  async #witness(sector: Range): Promise<string> {
+    const witness = await this.#sample(sector)
+    if (witness === (await this.#sample(sector))) return witness
+    throw new ClawError('verify_failed', `two reads of ${this.flash.label} differ. ${LOOSE}`)
+  }
+
+  /** Hashes samples from all over the chip, and from each side of the sector. */
+  async #sample({ offset, len }: Range): Promise<string> {
+    const { sizeBytes } = this.flash
     const spread = partsOf({ offset: 0, len: sizeBytes }, sizeBytes / SAMPLES)
-    const end = offset + sectorBytes
+    const end = offset + len
     const hash = createHash('sha256')
     for (const at of [offset - SAMPLE_BYTES, end, ...Array.from(spread, (part) => part.offset)]) {
-      if (at < 0 || at >= sizeBytes || (at >= offset && at < end)) continue
+      if (!this.flash.reaches(at) || (at >= offset && at < end)) continue
       hash.update(await read(this.flash, { offset: at, len: SAMPLE_BYTES }))
     }
+    await this.flash.finish()
     return hash.digest('hex')
   }
 }

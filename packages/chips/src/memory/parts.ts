@@ -19,12 +19,24 @@ const EEPROMS: Record<string, EepromPart> = {
   '24c128': { sizeBytes: 16_384, pageBytes: 64, addressBytes: 2 },
   '24c256': { sizeBytes: 32_768, pageBytes: 64, addressBytes: 2 },
   '24c512': { sizeBytes: 65_536, pageBytes: 128, addressBytes: 2 },
+  '24c1024': { sizeBytes: 131_072, pageBytes: 256, addressBytes: 2 },
+  '24cm02': { sizeBytes: 262_144, pageBytes: 256, addressBytes: 2 },
 }
+
+/** The parts that release 0.1.0 did not have, with their other names. */
+const LATER_PARTS: Record<string, string[]> = {
+  '24c1024': ['at24c1024', '24cm01', 'at24cm01', 'm24m01'],
+  '24cm02': ['at24cm02', 'm24m02', '24c2048'],
+}
+
+/** A flash says what it is, so any usual part number means `spi-nor`. */
+const FLASH_PART_NUMBER =
+  /^(w25[pqx]|mx(25|66)[a-z]|(gd|is|en|xm|xt|by|zb|zd)25[a-z]|p25q|s25f[ls]|sst2[56][vw]f|at2[56](df|dl|sf|sl|fs?\d)|m[24]5p|n25q|mt25q)[a-z]*\d/i
 
 const FIRST_ADDRESS = 0x50
 const ADDRESS_COUNT = 8
 
-/** The 24C04 to 24C16 take their high address bits from the I2C address, so they have several. */
+/** The 24C04 to 24C16, 24C1024 and 24CM02 take their high address bits from the I2C address, so they have several. */
 const blockCount = ({ sizeBytes, addressBytes }: EepromPart) =>
   Math.ceil(sizeBytes / 256 ** addressBytes)
 
@@ -35,7 +47,10 @@ export const memoryChips: Chip[] = [
   ...Object.entries(EEPROMS).map(
     ([name, part]): Chip => ({
       name,
-      aliases: ['at24c', 'm24c', '24lc', '24aa'].map((prefix) => name.replace('24c', prefix)),
+      aliases:
+        LATER_PARTS[name] ??
+        ['at24c', 'm24c', '24lc', '24aa'].map((prefix) => name.replace('24c', prefix)),
+      ...(name in LATER_PARTS && { yields: true }),
       bus: 'i2c',
       addresses: series(FIRST_ADDRESS, ADDRESS_COUNT / blockCount(part), blockCount(part)),
       registerBytes: part.addressBytes,
@@ -61,7 +76,9 @@ export type EepromTarget = Required<Pick<MemoryTarget, 'eeprom' | 'addr'>> & Mem
 export const isEeprom = (target: MemoryTarget): target is EepromTarget => 'eeprom' in target
 
 export function findMemory(args: TargetArgs, bench: Bench): MemoryTarget {
-  const { chip, ...target } = findTarget(args, bench, MEMORY)
+  const isFlash = FLASH_PART_NUMBER.test(args.chip?.trim() ?? '')
+  const named = isFlash ? { ...args, chip: 'spi-nor' } : args
+  const { chip, ...target } = findTarget(named, bench, MEMORY)
   if (!chip) {
     throw new ClawError(
       'invalid_argument',

@@ -1,7 +1,10 @@
 import { ClawError, formatHex } from '@claw/core'
 
+export const KIB = 1024
+export const MIB = 1024 * KIB
+
 /** The largest memory, and the largest file. */
-export const MAX_IMAGE_BYTES = 256 * 1024 * 1024
+export const MAX_IMAGE_BYTES = 256 * MIB
 
 export interface Range {
   offset: number
