@@ -37,7 +37,8 @@ export interface Peripheral {
   status?(): Promise<object>
   /**
    * Ends what only the board knows of, such as PWM and target power. It runs after the pins'
-   * safe levels are driven, and leaves those as they are.
+   * safe levels are driven, and leaves those as they are. `exiting` is false for a stop, which
+   * should also end what this process did not start.
    */
-  makeSafe?(signal: AbortSignal): Promise<void>
+  makeSafe?(signal: AbortSignal, cause?: { exiting: boolean }): Promise<void>
 }

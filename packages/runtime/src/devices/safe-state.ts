@@ -23,7 +23,7 @@ function release(device: Device, guarded: boolean, reason: string): Promise<void
   )
 }
 
-async function driveSafe(device: Device, reason: string): Promise<void> {
+async function driveSafe(device: Device, reason: string, thorough: boolean): Promise<void> {
   await device.connection.connect()
   await runAll([
     () => device.sendNow(device.safeState, reason),
@@ -31,7 +31,7 @@ async function driveSafe(device: Device, reason: string): Promise<void> {
     async () => {
       if (!device.peripheral?.makeSafe) return
       await device.whileAcquired('making it safe', async (signal) =>
-        device.peripheral?.makeSafe?.(signal),
+        device.peripheral?.makeSafe?.(signal, { exiting: !thorough }),
       )
     },
     () =>
@@ -46,11 +46,11 @@ async function driveSafe(device: Device, reason: string): Promise<void> {
 }
 
 /** A link can drop before claw notices. The second try connects again, and repeats only safe levels. */
-async function makeSafe(device: Device, reason: string): Promise<void> {
+async function makeSafe(device: Device, reason: string, thorough: boolean): Promise<void> {
   const wasConnected = device.connected
-  await driveSafe(device, reason).catch((error) => {
+  await driveSafe(device, reason, thorough).catch((error) => {
     if (!wasConnected || ClawError.from(error).code !== 'disconnected') throw error
-    return driveSafe(device, reason)
+    return driveSafe(device, reason, thorough)
   })
 }
 
@@ -83,13 +83,13 @@ export async function stopDevice(
   try {
     if (!(await endsWithin(calm, HEAD_START_MS))) {
       // A write in flight may still land after this, so it is done again below.
-      if (device.connected) await makeSafe(device, reason).catch(() => {})
+      if (device.connected) await makeSafe(device, reason, thorough).catch(() => {})
       await endsWithin(calm, DRAIN_MS)
     }
     const inDoubt = !hasLanded
-    if (inDoubt) landed.then(() => makeSafe(device, reason)).catch(() => {})
+    if (inDoubt) landed.then(() => makeSafe(device, reason, thorough)).catch(() => {})
     if (device.connection.absence && needsStop(device, thorough)) await look()
-    if (needsStop(device, thorough)) await makeSafe(device, reason)
+    if (needsStop(device, thorough)) await makeSafe(device, reason, thorough)
     if (inDoubt)
       throw new ClawError('timeout', 'an earlier write has not ended, and may still take effect.')
   } finally {
