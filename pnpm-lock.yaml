@@ -303,6 +303,9 @@ importers:
       '@claw/serial':
         specifier: workspace:^
         version: link:../../boards/serial
+      '@claw/supply':
+        specifier: workspace:^
+        version: link:../../boards/supply
       '@types/cli-progress':
         specifier: ^3.11.6
         version: 3.11.6
@@ -534,6 +537,25 @@ importers:
         specifier: workspace:^
         version: link:../../packages/testkit
 
+  boards/supply:
+    dependencies:
+      '@claw/serial':
+        specifier: workspace:^
+        version: link:../serial
+      p-limit:
+        specifier: ^7.3.3
+        version: 7.3.3
+    devDependencies:
+      '@claw/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@claw/fixtures':
+        specifier: workspace:*
+        version: link:../../packages/fixtures
+      '@claw/testkit':
+        specifier: workspace:^
+        version: link:../../packages/testkit
+
   packages/agent:
     dependencies:
       '@ai-sdk/openai-compatible':
@@ -683,6 +705,9 @@ importers:
       '@claw/sim':
         specifier: workspace:^
         version: link:../../boards/sim
+      '@claw/supply':
+        specifier: workspace:^
+        version: link:../../boards/supply
       '@claw/testkit':
         specifier: workspace:^
         version: link:../testkit
