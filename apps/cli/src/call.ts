@@ -1,4 +1,5 @@
-import type { CallOptions, Claw, ToolResult } from '@claw/core'
+import { type CallOptions, type Claw, ClawError, type ToolResult } from '@claw/core'
+import { remoteOf } from './bench.js'
 import { interrupted } from './lifetime.js'
 import { report } from './output.js'
 import type { GlobalFlags } from './program.js'
@@ -7,6 +8,9 @@ import { askPerson, canAsk } from './prompt.js'
 import { formatResult } from './result-view.js'
 
 type Args = Record<string, unknown>
+
+const JOB_LOSES_FILE =
+  'a job on a remote bench cannot reach your file once this command has ended. Leave out --background.'
 
 /** A call that the person at this terminal typed. Ctrl-C cancels it. */
 export async function callAsTyped(
@@ -57,6 +61,9 @@ export async function callAndReport(
   args: Args,
   flags: GlobalFlags,
 ): Promise<ToolResult> {
+  if (remoteOf(flags) && args.file && String(args.background).toLowerCase() === 'true') {
+    throw new ClawError('invalid_argument', JOB_LOSES_FILE)
+  }
   const result = explainConfirmation(await callAndConfirm(claw, tool, args, flags))
   report(result, flags, formatResult(result))
   return result

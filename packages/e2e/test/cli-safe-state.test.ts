@@ -1,8 +1,9 @@
 import { mkdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, it, vi } from 'vitest'
+import { join as joinBench } from '@claw/mcp'
+import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { startClaw } from './cli-process.js'
-import { createPumpBench, runJson } from './mcp-process.js'
+import { createPumpBench, runJson, startServer } from './mcp-process.js'
 
 const CTRL_S = '\x13'
 const CTRL_Q = '\x11'
@@ -47,6 +48,22 @@ it.each(['gpio write pump on --hold --yes', 'serve'])(
     expect(claw.screen()).toContain('relay0 is not known to be safe')
   },
 )
+
+it('a server that was suspended drops the writes that their callers have given up', async () => {
+  const bench = createPumpBench()
+  const server = await startServer('', bench)
+  const [leaves, cancels] = [await joinBench(undefined, bench), await joinBench(undefined, bench)]
+  onTestFinished(() => cancels.close())
+  server.child.kill('SIGSTOP')
+  const on = { pin: 'pump', value: 'on', confirm: true }
+  const abandoned = leaves.call('gpio_write', on)
+  const cancelled = await cancels.call('gpio_write', on, { signal: AbortSignal.timeout(200) })
+  await leaves.close()
+  expect([cancelled, await abandoned]).toMatchObject(Array(2).fill({ code: 'cancelled' }))
+  server.child.kill('SIGCONT')
+  expect(await cancels.call('gpio_write', { ...on, value: 'off' })).toMatchObject({ success: true })
+  expect(bench.levels()).toEqual(['low', 'low'])
+})
 
 it('--yes confirms a write that a reading tool sends', async () => {
   const bench = createPumpBench({

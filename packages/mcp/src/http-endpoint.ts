@@ -15,6 +15,7 @@ import {
 import { isAtPath, PATH, refuse } from './http-guard.js'
 import { createLeaving } from './leaving.js'
 import { TOO_LARGE } from './line-transport.js'
+import { RecentRequests } from './recent-requests.js'
 import type { ResultForm } from './results.js'
 import { createLastingServer, createServer } from './server.js'
 import { SuspendedCalls } from './suspended-calls.js'
@@ -38,6 +39,7 @@ export function createEndpoint(claw: Claw, results?: ResultForm) {
   const serveStateless = toNodeHandler(stateless)
   const stopListening = claw.onToolsChanged(() => stateless.notify.toolsChanged())
   const sessions = new Map<string, Session>()
+  const recentOf = new WeakMap<Session, RecentRequests>()
   let opened = 0
 
   /** A session counts only once it is initialized, so a refused request displaces no other. */
@@ -55,7 +57,9 @@ export function createEndpoint(claw: Claw, results?: ResultForm) {
       sessions.delete(id)
       leaving.abort()
     }
-    const peer = { tag: `http${++opened}`, left: leaving.signal, results }
+    const recent = new RecentRequests()
+    recentOf.set(session, recent)
+    const peer = { tag: `http${++opened}`, left: leaving.signal, recent, results }
     await createLastingServer(claw, peer).connect(session)
     return session
   }
@@ -80,6 +84,7 @@ export function createEndpoint(claw: Claw, results?: ResultForm) {
     // A cancelled call is never answered, so nothing else would end its stream.
     if (isSpecType.CancelledNotification(body) && body.params.requestId !== undefined) {
       session.closeSSEStream(body.params.requestId)
+      recentOf.get(session)?.cancel(body.params.requestId)
     }
     try {
       await session.handleRequest(request, response, body)

@@ -121,3 +121,17 @@ test('it will not start without a token, or on a port that is taken', async () =
     code: 'busy',
   })
 })
+
+test('serial bytes are unread again if a cancel crosses their answer', async () => {
+  const { send } = await serve()
+  const { session } = await send()
+  const post = (message) => send(session, { body: JSON.stringify({ jsonrpc: '2.0', ...message }) })
+  const call = async (id, name, args) =>
+    (await post({ id, method: 'tools/call', params: { name, arguments: args } })).body
+  await call(2, 'serial_write', { text: 'AT', newline: 'cr', confirm: true })
+  expect(await call(3, 'serial_read', { until: ['OK'] })).not.toContain('isError')
+  await post({ method: 'notifications/cancelled', params: { requestId: 3 } })
+  const again = { until: ['OK'], timeout_ms: 0 }
+  expect(await call(4, 'serial_read', again)).not.toContain('isError')
+  expect(await call(5, 'serial_read', again)).toContain('isError')
+})

@@ -207,3 +207,20 @@ test('a home too deep for a socket path works', async () => {
   expect(statSync(server.path).isSocket()).toBe(true)
   expect(await joined.call('i2c_scan')).toMatchObject({ success: true })
 })
+
+test('a connected client keeps its read position while over a thousand others come and go', async () => {
+  const { claw, file, options, identity } = await bootSim()
+  const server = await serveSocket(claw, identity)
+  const [agent, gateway] = [await join(file, options), await join(file, options)]
+  onTestFinished(() => Promise.all([agent, gateway, server].map((each) => each.close())))
+  await agent.call('serial_write', { text: 'AT', newline: 'cr', confirm: true })
+  expect((await agent.call('serial_read', { until: ['OK'] })).success).toBe(true)
+  for (let id = 0; id < 1030; id++) {
+    const leaving = new AbortController()
+    const visitor = { client: `visitor${id}`, caller: { id: String(id), left: leaving.signal } }
+    await gateway.call('serial_read', { timeout_ms: 0 }, visitor)
+    leaving.abort()
+  }
+  const again = await agent.call('serial_read', { until: ['OK'], timeout_ms: 0 })
+  expect(again).toMatchObject({ code: 'timeout' })
+}, 60_000)

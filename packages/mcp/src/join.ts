@@ -71,18 +71,31 @@ function findProcesses(config: Parameters<typeof join>[0], options: JoinEachOpti
   ]
 }
 
-async function joinSocket(path: string, config: string | undefined, options: JoinOptions) {
+async function joinSocket(path: string, config: string | undefined, options: JoinEachOptions) {
   const socket = await dial(path)
   if (!socket) return undefined
   const { JoinedClaw } = await import('./remote/joined-claw.js')
   const { operator, allowStale = operator } = options
+  // A caller that keeps `joined` finds each new process for itself.
+  const follows = operator && !options.joined
   return new JoinedClaw({
     server: "this bench's server",
-    dial: () => dial(path),
+    dial: async () => (await dial(path)) ?? (follows ? dialSuccessor(config, options) : undefined),
     operator,
     lock: inheritedLock(options),
     readDigests: () => identifyBench(config, options),
   }).start(socket, allowStale)
+}
+
+/** A host that restarts its `claw mcp` gives it a new socket, and an operator follows it there. */
+async function dialSuccessor(config: string | undefined, options: JoinOptions) {
+  const bench = locateBench(config, options)
+  if (!hasSockets(bench)) return undefined
+  for (const path of [socketPath(bench), ...findOperatorSockets(bench)]) {
+    const socket = await dial(path)
+    if (socket) return socket
+  }
+  return undefined
 }
 
 async function joinUrl(given: string | URL, config: string | undefined, options: JoinOptions) {

@@ -261,6 +261,15 @@ test('only an operator finds a process that serves operators only', async () => 
   expect(found).toHaveLength(2)
 })
 
+test('an operator follows a lone process to the one that takes its place', async () => {
+  const { server, serve, connect } = await WAYS.socket(createClaw(), { operatorsOnly: true })
+  const operator = await connect({ operator: true })
+  await server.close()
+  await eventually(async () => expect((await operator.call('a')).error).toContain('has gone'))
+  await serve()
+  expect(await operator.call('a')).toEqual(ok())
+})
+
 test.each(['script', 'a-host'])(
   'a client named %s that never reads is not read from',
   async (name) => {
