@@ -1,8 +1,9 @@
 // Writes each public package's tarball to release/, from a build that starts with nothing.
 import { spawnSync } from 'node:child_process'
-import { readdirSync, rmSync } from 'node:fs'
+import { copyFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { publicPackages, root } from './public-packages.js'
+import { needsOf, publicPackages, root, tarballOf } from './public-packages.js'
+import { stageStandaloneCli } from './standalone-cli.js'
 
 const release = join(root, 'release')
 const filters = publicPackages.map(({ manifest }) => `--filter=${manifest.name}`).join(' ')
@@ -32,4 +33,16 @@ run('node scripts/turbo.js build types --force')
 
 // pnpm turns the workspace: ranges into versions, and adds the root's LICENSE.
 run(`pnpm ${filters} pack --pack-destination release`)
-for (const tarball of readdirSync(release)) console.log(join('release', tarball))
+
+const stage = join(release, 'cli')
+stageStandaloneCli(stage)
+run('npm pack ./release/cli --pack-destination release --ignore-scripts')
+rmSync(stage, { recursive: true })
+
+const index = publicPackages.map(({ manifest }) => [
+  manifest.name,
+  { file: tarballOf(manifest), needs: manifest.name === '@claw/cli' ? [] : needsOf(manifest) },
+])
+writeFileSync(join(release, 'packages.json'), JSON.stringify(Object.fromEntries(index), null, 2))
+copyFileSync(join(root, 'scripts', 'add.js'), join(release, 'add.mjs'))
+for (const file of readdirSync(release)) console.log(join('release', file))

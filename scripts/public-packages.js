@@ -12,3 +12,15 @@ export const publicPackages = ['packages', 'boards', 'apps']
     manifest: JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8')),
   }))
   .filter(({ manifest }) => !manifest.private)
+
+/** @param {{ name: string, version: string }} manifest */
+export const tarballOf = ({ name, version }) => `${name.replace('@claw/', 'claw-')}-${version}.tgz`
+
+/**
+ * The claw packages that must be installed beside this one.
+ * @param {Record<string, Record<string, unknown> | undefined>} manifest
+ */
+export const needsOf = ({ dependencies, peerDependencies, peerDependenciesMeta: optional = {} }) =>
+  Object.keys({ ...dependencies, ...peerDependencies }).filter(
+    (name) => name.startsWith('@claw/') && !optional[name],
+  )

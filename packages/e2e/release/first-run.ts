@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { createPty, startChatEndpoint } from '@claw/fixtures'
+import { createFolder, createPty, startChatEndpoint } from '@claw/fixtures'
 import { expect, onTestFinished, test } from 'vitest'
 import { publicPackages } from '../../../scripts/public-packages.js'
 import type { Shell } from './shell.js'
@@ -51,4 +51,19 @@ export async function expectAnswer({ sh }: Shell): Promise<void> {
   const line = `CLAW_API_KEY= claw ask scan --sim --base-url ${model.baseUrl} --model scripted`
   expect(await sh(line)).toBe('Four chips.')
   expect(model.toolReplies()).toEqual([FOUND])
+}
+
+const FILE_PLUGIN = `
+import { arg, defineTool } from '@claw/core'
+const execute = async ({ n }) => ({ success: true, output: String(2 * n), data: {} })
+const parameters = arg.object({ n: arg.integer() })
+const double = defineTool({ name: 'double', description: 'Doubles.', parameters, effect: 'read', device: false, execute })
+export default { name: 'double', apiVersion: 1, tools: [double] }
+`
+
+/** The plugin is in a folder of its own, with no node_modules above it. */
+export async function expectFilePlugin({ sh }: Shell): Promise<void> {
+  const config = 'plugins = ["./double.mjs", "@claw/sim", "@claw/chips"]'
+  const folder = createFolder({ 'double.mjs': FILE_PLUGIN, 'claw.toml': config })
+  expect(await sh(`cd ${folder}; claw double --n 21; claw i2c scan`)).toBe(`42\n${FOUND}`)
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeAll, expect, test } from 'vitest'
-import { expectAnswer, expectEveryPlugin, testFirstRun } from './first-run.js'
+import { expectAnswer, expectEveryPlugin, expectFilePlugin, testFirstRun } from './first-run.js'
 import { createNewUser } from './shell.js'
 import { listTarball, tarballs } from './tarballs.js'
 
@@ -12,12 +12,14 @@ testFirstRun(user)
 
 test('every plugin loads', () => expectEveryPlugin(user))
 
+test('a file plugin imports @claw/core', () => expectFilePlugin(user))
+
 test('claw ask works', () => expectAnswer(user))
 
 test.each(tarballs)('it has all that the tarball of $name needs to run', async ({ name, file }) => {
   const installed = join(user.folder, 'node_modules/claw-monorepo/dist/node_modules', name)
   const needed = (await listTarball(file)).filter(
-    (path) => !/\.d\.ts$|^(README|LICENSE|CHANGELOG)/.test(path),
+    (path) => !/\.d\.ts$|^dist\/node_modules|^(README|LICENSE|CHANGELOG)/.test(path),
   )
   expect(needed.filter((path) => !existsSync(join(installed, path)))).toEqual([])
 })

@@ -4,10 +4,13 @@ import { join } from 'node:path'
 import { root } from '../../../scripts/public-packages.js'
 import { createShell } from './shell.js'
 
-/** Together they are 200 MB, which `npm start` and an install from git should not pay for. */
+/** Together they are 300 MB, which `npm start` and an install from git should not pay for. */
 const PROGRAMS = [
   '@arethetypeswrong/cli@0.18.5',
   '@modelcontextprotocol/inspector@2.12.0',
+  '@oven/bun-linux-x64-baseline@1.4.5',
+  'pnpm@10.34.10',
+  'yarn@1.22.22',
   'publint@0.3.25',
   'verdaccio@6.8.0',
 ]

@@ -3,14 +3,15 @@ import { join } from 'node:path'
 import { Client } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { beforeAll, expect, onTestFinished, test } from 'vitest'
-import { CLI_TARBALLS } from './first-run.js'
 import { createNewUser } from './shell.js'
 
 const { folder, env, sh } = createNewUser()
 let output: string
 
 beforeAll(async () => {
-  const advice = await sh(`npm install --silent ${CLI_TARBALLS}; claw plugin new relay-hat`)
+  const advice = await sh(
+    `npm install --silent "$REPOSITORY"/release/claw-cli-*.tgz; claw plugin new relay-hat`,
+  )
   const steps = advice.split('\n').filter((line) => line.startsWith('  '))
   output = await sh(steps.join('\n').replaceAll('CLAW/', '"$REPOSITORY"/'))
 })

@@ -52,6 +52,7 @@ export type Shell = ReturnType<typeof createShell>
 export function createNewUser(variables: Record<string, string> = {}): Shell {
   const [folder, HOME] = ['bench', 'home'].map((name) => mkdtempSync(join(tmpdir(), name)))
   const programs = [folder, process.env.PROGRAMS].map((place) => `${place}/node_modules/.bin`)
-  const PATH = [...programs, freshEnvironment().PATH].join(delimiter)
+  const bun = `${process.env.PROGRAMS}/node_modules/@oven/bun-linux-x64-baseline/bin`
+  const PATH = [...programs, bun, freshEnvironment().PATH].join(delimiter)
   return createShell(folder, { HOME, PATH, ...variables })
 }

@@ -1,7 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
-import { CLI_TARBALLS, expectAnswer, expectEveryPlugin, testFirstRun } from './first-run.js'
+import {
+  CLI_TARBALLS,
+  expectAnswer,
+  expectEveryPlugin,
+  expectFilePlugin,
+  testFirstRun,
+} from './first-run.js'
 import { createNewUser } from './shell.js'
 
 describe('the CLI and @claw/serial, installed with no working compiler', () => {
@@ -24,7 +30,7 @@ describe('the CLI and @claw/serial, installed with no working compiler', () => {
   test('claw ask says how to install the agent, and then works', async () => {
     const { code, error } = JSON.parse(await user.sh('claw ask scan --sim --json || true'))
     expect(code).toBe('unsupported')
-    await user.sh(`ln -s "$REPOSITORY"/release; ${/npm install .*/.exec(error)[0]}`)
+    await user.sh(`ln -s "$REPOSITORY"/release; ${/node .*/.exec(error)[0]}`)
     await expectAnswer(user)
   })
 })
@@ -35,6 +41,8 @@ describe('every tarball, installed globally', () => {
   beforeAll(() => user.sh('npm install --global "$REPOSITORY"/release/*.tgz'))
 
   test('every plugin loads', () => expectEveryPlugin(user))
+
+  test('a file plugin imports @claw/core', () => expectFilePlugin(user))
 
   test('claw ask works', () => expectAnswer(user))
 })

@@ -14,7 +14,8 @@ const ASSETS = {
 }
 
 test('release/ holds one tarball for each public package, and no older one', () => {
-  expect(readdirSync(release).sort()).toEqual(tarballs.map(({ file }) => file).sort())
+  const files = [...tarballs.map(({ file }) => file), 'add.mjs', 'packages.json']
+  expect(readdirSync(release).sort()).toEqual(files.sort())
 })
 
 describe.each(tarballs)('$name', ({ name, file }) => {

@@ -1,13 +1,13 @@
 import { join } from 'node:path'
-import { publicPackages } from '../../../scripts/public-packages.js'
+import { publicPackages, tarballOf } from '../../../scripts/public-packages.js'
 import { createShell } from './shell.js'
 
 export const release = join(String(process.env.REPOSITORY), 'release')
 
 /** Each public package, and its file in `release`. */
-export const tarballs = publicPackages.map(({ manifest: { name, version } }) => ({
-  name,
-  file: `${name.replace('@claw/', 'claw-')}-${version}.tgz`,
+export const tarballs = publicPackages.map(({ manifest }) => ({
+  name: manifest.name,
+  file: tarballOf(manifest),
 }))
 
 export async function listTarball(file: string): Promise<string[]> {

@@ -21,6 +21,6 @@ test('claw plugin new finds its template, and says what to do next', async () =>
   const cwd = createFolder()
   const { status, stdout } = await runClaw(['plugin', 'new', 'relay-hat'], { cwd })
   expect(status).toBe(0)
-  expect(stdout).toContain('cd relay-hat\n  npm install')
+  expect(stdout).toContain('cd relay-hat\n  node CLAW/release/add.mjs')
   expect(readFileSync(join(cwd, 'relay-hat/.gitignore'), 'utf8')).toContain('dist/')
 })

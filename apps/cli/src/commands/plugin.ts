@@ -6,11 +6,11 @@ import type { GlobalFlags } from '../program.js'
 
 const nextSteps = (name: string) => `
   cd ${name}
-  npm install --save-dev CLAW/release/claw-core-*.tgz CLAW/release/claw-testkit-*.tgz
+  node CLAW/release/add.mjs --dev testkit
   npm test
   claw gpio write OUT0 high --yes
 
-CLAW is your copy of claw's repository, where \`npm run pack\` makes those tarballs.`
+CLAW is your copy of claw's repository, where \`npm run pack\` makes the release folder.`
 
 export function define(command: Command, flags: GlobalFlags): void {
   command

@@ -101,11 +101,9 @@ export const listKinds = (boards: InstalledBoard[]): Kind[] => [
   ),
 ]
 
-/** claw's packages are tarballs, and npm must be given each one that it will need. */
-export function howToInstall({ plugin, builtOn = [] }: Pick<Kind, 'plugin' | 'builtOn'>): string {
-  const tarballs = [plugin, ...builtOn].map((name) => name.replace('@claw/', './release/claw-'))
-  return `npm install ${tarballs.map((tarball) => `${tarball}-*.tgz`).join(' ')}`
-}
+/** claw's packages are tarballs, and the script beside them installs all that one needs. */
+export const howToInstall = ({ plugin }: Pick<Kind, 'plugin'>): string =>
+  `node ./release/add.mjs ${plugin.replace('@claw/', '')}`
 
 /** These plugins and those below them: whoever uses a Pico uses a serial port. */
 export function withFoundations(plugins: string[], kinds: Kind[]): string[] {

@@ -8,7 +8,7 @@ import { CapabilityTable } from './capability-table.js'
 import { ChipTable } from './chip-table.js'
 import { checkManifest } from './manifest.js'
 import { PluginEntry } from './plugin-entry.js'
-import { isPath, resolvePlugin } from './resolution.js'
+import { importPlugin, isPath, resolvePlugin } from './resolution.js'
 import { twinOf } from './twin.js'
 
 const LOAD_DEADLINE_MS = 8000
@@ -91,7 +91,7 @@ export class PluginLoader {
     const read = async (): Promise<unknown> => {
       if (typeof plugin !== 'string') return plugin
       entry.url = await resolvePlugin(plugin, this.setup)
-      if (entry.url) return (await import(entry.url)).default
+      if (entry.url) return importPlugin(plugin, entry.url, this.setup)
       throw new Error(
         isPath(plugin)
           ? `there is no such file, looking from ${configFolder}.`

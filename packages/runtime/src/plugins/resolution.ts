@@ -8,6 +8,8 @@ export const isPath = (name: string) => /^[.~]|\.[cm]?js$/.test(name) || isAbsol
 const toUrl = (place: string | URL) =>
   String(place).startsWith('file:') ? String(place) : pathToFileURL(String(place)).href
 
+const installOf = (setup: Setup) => toUrl(setup.install ?? process.argv[1] ?? import.meta.url)
+
 /** A plugin's URL: from the config file's folder, then from the program's own install. */
 export async function resolvePlugin(name: string, setup: Setup): Promise<string | undefined> {
   if (isPath(name)) {
@@ -15,8 +17,7 @@ export async function resolvePlugin(name: string, setup: Setup): Promise<string 
     if (existsSync(file)) return toUrl(file)
   }
   const { resolve: resolveImport } = await import('import-meta-resolve')
-  const program = setup.install ?? process.argv[1] ?? import.meta.url
-  for (const parent of [join(setup.configFolder, 'claw.toml'), program]) {
+  for (const parent of [join(setup.configFolder, 'claw.toml'), installOf(setup)]) {
     try {
       const url = resolveImport(name, toUrl(parent))
       if (!isPath(name) || existsSync(new URL(url))) return url
@@ -25,4 +26,13 @@ export async function resolvePlugin(name: string, setup: Setup): Promise<string 
     }
   }
   return undefined
+}
+
+/** A plugin's default export. One that has no claw packages beside it imports the program's own. */
+export async function importPlugin(name: string, url: string, setup: Setup): Promise<unknown> {
+  if (!name.startsWith('@claw/')) {
+    const { shareInstall } = await import('./shared-install.js')
+    shareInstall(url, installOf(setup))
+  }
+  return (await import(url)).default
 }
