@@ -86,7 +86,7 @@ describe('the checks of a machine', () => {
 
   it('name the package that attached hardware lacks', () => {
     expect(check(createMachine(AARDVARK, { missing: ['@claw/aardvark'] }))).toMatchObject([
-      { status: 'problem', subject: 'Aardvark', mend: expect.stringContaining('claw-aardvark') },
+      { status: 'problem', subject: 'Aardvark', mend: 'node ./release/add.mjs aardvark' },
     ])
   })
 
