@@ -17,6 +17,9 @@ importers:
       '@exodus/bytes':
         specifier: ^1.16.0
         version: 1.16.0(@noble/hashes@2.5.1)
+      '@hono/node-server':
+        specifier: ~2.1.13
+        version: 2.1.13(hono@4.13.28)
       '@inquirer/confirm':
         specifier: ^5.1.21
         version: 5.1.21(@types/node@20.19.43)
@@ -224,6 +227,9 @@ importers:
       '@exodus/bytes':
         specifier: ^1.16.0
         version: 1.16.0(@noble/hashes@2.5.1)
+      '@hono/node-server':
+        specifier: ~2.1.13
+        version: 2.1.13(hono@4.13.28)
       '@inquirer/confirm':
         specifier: ^5.1.21
         version: 5.1.21(@types/node@20.19.43)
@@ -754,6 +760,9 @@ importers:
       '@claw/runtime':
         specifier: workspace:^
         version: link:../runtime
+      '@hono/node-server':
+        specifier: ~2.1.13
+        version: 2.1.13(hono@4.13.28)
       '@modelcontextprotocol/client':
         specifier: ^2.6.0
         version: 2.6.0
