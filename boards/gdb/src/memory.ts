@@ -1,4 +1,4 @@
-import { formatHex } from '@claw/core'
+import { ClawError, formatHex } from '@claw/core'
 
 export const ADDRESS_SPACE = 2 ** 32
 
@@ -33,6 +33,13 @@ export function* piecesOf({ address, len }: Range, maxBytes: number): Generator<
     yield { address: address + done, len: Math.min(maxBytes, len - done) }
   }
 }
+
+/** Returns undefined if the address cannot be read. A lost connection still rejects. */
+export const ifMapped = <T>(reading: Promise<T>) =>
+  reading.catch((error) => {
+    if (ClawError.from(error).code !== 'bus_fault') throw error
+    return undefined
+  })
 
 export const formatAddress = (address: number) => formatHex(address, 8)
 

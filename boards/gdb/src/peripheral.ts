@@ -1,8 +1,10 @@
 import { ClawError, createTransport, type DeviceContext, limits, type Peripheral } from '@claw/core'
-import { type Server, Session } from './remote/session.js'
+import type { Server } from './remote/server.js'
+import { Session } from './remote/session.js'
 import { RttPort } from './rtt-port.js'
 import { programPath, protectFile } from './servers.js'
 import type { Settings } from './settings.js'
+import { createSetupCheck } from './setup-check.js'
 import { createSvdRegisters } from './svd/registers.js'
 import { createDebugHandlers } from './transport.js'
 
@@ -79,16 +81,19 @@ export function createGdbPeripheral(
     return () => {}
   })
   const maxBytes = limits.transferBytes
+  const gdb = listGdbs(settings, context)
+  const registers = svd ? createSvdRegisters(svd) : undefined
+  const checkSetup = createSetupCheck({ elf, gdb, registers })
 
   return {
     name,
     boardType: 'gdb',
     details: { server: server.name },
     capabilities: {
-      debug: { maxBytes, elf, gdb: listGdbs(settings, context) },
+      debug: { maxBytes, elf, gdb },
       ...(rtt ? { serial: { maxBytes } } : {}),
     },
-    registers: svd ? createSvdRegisters(svd) : undefined,
+    registers,
     transport: {
       acquire: transport.acquire,
       async send(command, signal) {
@@ -106,7 +111,9 @@ export function createGdbPeripheral(
     tools: () => [],
     async status() {
       const { dialect, state } = current()
-      return { server_kind: dialect.name, core: state, safe_state: settings.safe_state, elf, svd }
+      const status = { server_kind: dialect.name, core: state, safe_state: settings.safe_state }
+      const hints = await checkSetup()
+      return { ...status, elf, svd, hints: hints.length > 0 ? hints : undefined }
     },
     async makeSafe(signal) {
       const now = current()

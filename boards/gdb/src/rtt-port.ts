@@ -78,7 +78,7 @@ export class RttPort {
     for (let sinceMs = performance.now(); sent < bytes.length; ) {
       const block = this.#block
       const part = bytes.subarray(sent, paceMs ? sent + 1 : undefined)
-      const give = (at: number) => session.access(() => giveBytes(session.target, at, part))
+      const give = (at: number) => session.access(() => giveBytes(session, at, part))
       const count =
         block === undefined ? undefined : await session.inTurn(() => give(block), signal)
       if (count === undefined) throw this.#missing('down buffer', sent)
@@ -136,7 +136,7 @@ export class RttPort {
     const poll = async () => {
       this.#block ??= await this.#find(session)
       if (this.#block === undefined) return
-      const bytes = await takeBytes(session.target, this.#block)
+      const bytes = await takeBytes(session, this.#block)
       if (!bytes) this.#block = undefined
       else if (bytes.length > 0) this.#buffer.append(bytes)
     }

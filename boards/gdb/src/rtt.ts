@@ -1,7 +1,6 @@
 // SEGGER's Real-Time Transfer: ring buffers in the target's RAM, which a control block describes.
-import { ClawError } from '@claw/core'
 import { isDeviceMemory } from './cortex-m/architecture.js'
-import type { ReadMemory } from './memory.js'
+import { ifMapped, type ReadMemory } from './memory.js'
 import { wordToHex } from './remote/packet.js'
 
 export const RTT_SYMBOL = '_SEGGER_RTT'
@@ -30,18 +29,12 @@ interface Ring {
   read: number
 }
 
-const readOrNothing = ({ read }: Memory, address: number, len: number) =>
-  read(address, len).catch((error) => {
-    if (ClawError.from(error).code !== 'bus_fault') throw error
-    return undefined
-  })
-
 const writeWord = (memory: Memory, address: number, value: number) =>
   memory.write(address, Buffer.from(wordToHex(value), 'hex'))
 
 /** Channel 0 in one direction, unless the block is absent, half set up or overwritten. */
 async function readRing(memory: Memory, block: number, direction: 'up' | 'down') {
-  const header = await readOrNothing(memory, block, HEADER_BYTES)
+  const header = await ifMapped(memory.read(block, HEADER_BYTES))
   if (!header?.subarray(0, RTT_ID.length).equals(RTT_ID)) return undefined
   const [ups, downs] = [header.readUInt32LE(16), header.readUInt32LE(20)]
   if (Math.max(ups, downs) > MAX_CHANNELS || (direction === 'up' ? ups : downs) < 1)
@@ -67,7 +60,7 @@ export const hasBlock = async (memory: Memory, block: number) =>
 export async function searchForBlock(memory: Memory): Promise<number | undefined> {
   let tail: Buffer = Buffer.alloc(0)
   for (let at = SEARCH.address; at < SEARCH.address + SEARCH.len; at += SEARCH.pieceBytes) {
-    const piece = await readOrNothing(memory, at, SEARCH.pieceBytes)
+    const piece = await ifMapped(memory.read(at, SEARCH.pieceBytes))
     if (!piece) break
     const bytes = Buffer.concat([tail, piece])
     for (let index = bytes.indexOf(RTT_ID); index >= 0; index = bytes.indexOf(RTT_ID, index + 1)) {

@@ -4,7 +4,7 @@ import { isTcp } from '@claw/serial'
 import { createTcpDeadMan } from './remote/dead-man.js'
 import { createOpenOcdDeadMan, startOpenOcd } from './remote/openocd.js'
 import { openPortLink } from './remote/port-link.js'
-import type { Server } from './remote/session.js'
+import type { Server } from './remote/server.js'
 import type { Settings } from './settings.js'
 
 /** The folders of the scripts that come with OpenOCD. */

@@ -267,3 +267,12 @@ test('the twin of a real target opens no connection, and echoes over RTT', async
   expect((await read('serial_read', { until: 'ping' })).output).toContain('ping')
   expect(target.heard).toBe('')
 })
+
+test('device_status has a hint for each file that is unusable', async () => {
+  const files = { 'app.elf': ELF.subarray(0, 100) }
+  const { read } = await startBench('server = "sim"\nsvd = "none.svd"', files)
+  expect((await read('device_status', { device: 'mcu' })).data.hints).toEqual([
+    expect.stringMatching(/app.elf.*cut short/),
+    expect.stringMatching(/none.svd: there is no such file/),
+  ])
+})

@@ -39,14 +39,14 @@ export function createDebugHandlers(current: () => Session): CommandHandlers {
     })),
     'debug.look': inTurn((session) => session.look()),
     'debug.read': inTurn(async (session, { address, len }) => ({
-      bytes: await session.access(() => session.target.read(address, len)),
+      bytes: await session.read(address, len),
     })),
     'debug.write': act(async (session, block) => {
       const range = rangeOf(block)
       checkWritable(session, range)
       // An emulator lets a plain write change the program.
       if (!contains(SRAM, range.address) && !isDeviceMemory(range)) session.epoch = randomUUID()
-      await session.access(() => session.target.write(block.address, block.bytes))
+      await session.write(block.address, block.bytes)
     }),
     'debug.halt': act((session) => session.halt()),
     'debug.step': act((session) => session.step()),

@@ -11,6 +11,8 @@ import { SimulatedStub } from '../src/sim/stub.js'
 
 export const ELF = readFileSync(join(import.meta.dirname, 'firmware/faults.elf'))
 
+export const SVD = readFileSync(join(import.meta.dirname, 'chip.svd'), 'utf8')
+
 /** From `arm-none-eabi-nm faults.elf`. */
 export const AT = {
   crash: 0x0800_00cc,

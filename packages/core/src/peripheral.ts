@@ -33,7 +33,10 @@ export interface Peripheral {
   healthCheck(): Promise<boolean>
   /** Its own tools, known before `connect`. Those of its capabilities come without asking. */
   tools(): Tool[]
-  /** The state in force, for `device_status`. Runs while connected. */
+  /**
+   * The state in force, for `device_status`. Runs while connected. `claw doctor` shows each sentence
+   * of its `hints`, if it has that list.
+   */
   status?(): Promise<object>
   /**
    * Ends what only the board knows of, such as PWM and target power. It runs after the pins'

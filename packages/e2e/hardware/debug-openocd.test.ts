@@ -1,6 +1,6 @@
-import { execFileSync } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { readFileSync } from 'node:fs'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { buildFirmware, createBench, lineOf, startProbe } from '../debug/index.js'
 import { startQemu } from '../debug/qemu.js'
 
@@ -69,4 +69,31 @@ test('a script that OpenOCD does not have is named', async () => {
   )
   expect(stderr).toMatch(/Can't find board\/no_such.cfg.*Check the names in "openocd"/)
   expect(status).not.toBe(0)
+})
+
+test("the user's own OpenOCD, which halts the core for each client, is left with it running", async () => {
+  const probe = await startProbe((await startQemu(HEALTHY)).server)
+  const ports = 'bindto 127.0.0.1; gdb_port 0; tcl_port disabled; telnet_port disabled'
+  const openocd = spawn('openocd', ['-c', probe.script, '-c', ports])
+  onTestFinished(() => void openocd.kill('SIGKILL'))
+  let log = ''
+  openocd.stderr.on('data', (bytes) => (log += bytes))
+  const findPort = () => /port (\d+) for gdb/.exec(log)?.[1]
+  await expect.poll(findPort).toBeDefined()
+
+  const bench = createBench(`server = "127.0.0.1:${findPort()}"\nelf = "app.elf"`, {
+    'app.elf': readFileSync(HEALTHY),
+  })
+  expect((await bench.claw('debug read ticks')).stdout, log).toMatch(/ticks = [1-9]/)
+  await expect.poll(() => probe.unit.isRunning).toBe(true)
+  const unmapped = await bench.claw('debug read 0xCCCC0000')
+  expect(unmapped.stderr, unmapped.stdout).toContain('Nothing is mapped there')
+
+  const { call, kill } = await bench.connect()
+  expect((await call('debug_read', { at: 'task_stack' })).data.hex).toMatch(/^[0 ]{512,}$/)
+  // CPUID, of a Cortex-M4.
+  expect((await call('debug_read', { at: '0xE000ED00' })).text).toMatch(/0x410FC24\d/i)
+  expect((await call('debug_run', { action: 'halt' })).data.state).toBe('halted')
+  kill()
+  await expect.poll(() => probe.unit.isRunning).toBe(true)
 })

@@ -8,13 +8,15 @@ import { createFolder } from '@claw/fixtures'
 const END = 'end_of_reply'
 const VALUE = /^(?:0x[\dA-F]+|True|False)$/
 
-/** Renode, with its monitor on a pipe. It opens no socket. */
-export function startRenode() {
+/** Renode, with its monitor on a pipe. It opens no socket. `wrapper` is a command that runs it. */
+export function startRenode(wrapper: string[] = []) {
   const prefix = join(process.env.RIG_CACHE ?? '', 'renode-cli')
   const home = createFolder()
+  const [program = '', ...args] = [...wrapper, join(prefix, 'lib/dotnet/dotnet')]
   const child = spawn(
-    join(prefix, 'lib/dotnet/dotnet'),
+    program,
     [
+      ...args,
       'exec',
       join(prefix, 'libexec/renode-cli/Renode.dll'),
       '--disable-gui',
@@ -46,6 +48,7 @@ export function startRenode() {
   }
 
   return {
+    pid: child.pid,
     /** Runs monitor commands, and gives the numbers and booleans that they print. */
     run(...commands: string[]): Promise<string[]> {
       const reply = turn.then(() => exchange(commands))

@@ -25,6 +25,12 @@ describe('claw doctor', () => {
     expect(stdout).toMatch(/✓ sim0.*No problems found/s)
   })
 
+  it("shows a device's hints", async () => {
+    const config = '[[peripherals.devices]]\nname = "mcu"\nboard_type = "gdb"\nserver = "sim"\ngdb = "no-such-gdb"'
+    const { stdout } = await runClaw(['doctor'], { cwd: createFolder({ 'claw.toml': config }) })
+    expect(stdout).toMatch(/✓ mcu.*! mcu: Set elf.*! mcu: Install gdb-multiarch/s)
+  })
+
   it('reports a broken config', async () => {
     const cwd = createFolder({ 'claw.toml': 'plugin = []' })
     expect(await findProblems(cwd)).toMatchObject([

@@ -15,7 +15,10 @@ const checkPlugin = ({ name, status, reason }: PluginReport): Finding =>
     : { status: 'problem', subject: name, code: 'unsupported', message: reason ?? status }
 
 /** Opening a port can reset a board, so only a device that the config names is tried. */
-async function checkDevice(claw: Claw, { name, settings, error }: DeviceEntry): Promise<Finding> {
+async function checkDevice(
+  claw: Claw,
+  { name, settings, error }: DeviceEntry,
+): Promise<Finding | Finding[]> {
   if (error) return { status: 'problem', subject: name, code: 'no_device', message: String(error) }
   if (settings) {
     const message = `Found, and not opened. To try it: claw device status ${name}`
@@ -26,7 +29,18 @@ async function checkDevice(claw: Claw, { name, settings, error }: DeviceEntry): 
   if (!result.success) {
     return { status: 'problem', subject: name, code: result.code, message: result.error }
   }
-  if (result.data.healthy) return { status: 'ok', subject: name, message: 'It answers.' }
+  const { healthy, hints } = result.data
+  if (healthy) {
+    const toHint = (hint: unknown): Finding => ({
+      status: 'hint',
+      subject: name,
+      message: String(hint),
+    })
+    return [
+      { status: 'ok', subject: name, message: 'It answers.' },
+      ...(Array.isArray(hints) ? hints.map(toHint) : []),
+    ]
+  }
   const message = String(
     result.data.error ?? result.data.last_error ?? 'It fails its health check. Check its cable.',
   )
@@ -49,5 +63,5 @@ export async function checkBench(
       message,
     }),
   )
-  return [...mistakes, ...plugins, ...findings]
+  return [...mistakes, ...plugins, ...findings.flat()]
 }

@@ -63,6 +63,15 @@ function execute(program: string, args: string[], cwd: string, signal: AbortSign
   })
 }
 
+export async function isGdbInstalled(programs: readonly string[]): Promise<boolean> {
+  const args = ['-nx', '-batch', '-ex', 'set architecture arm', '-ex', `echo ${MARK}`]
+  const { signal } = new AbortController()
+  for (const program of programs) {
+    if ((await execute(program, args, tmpdir(), signal)) !== undefined) return true
+  }
+  return false
+}
+
 /** Returns what each command printed, which is empty if it failed, or undefined with no GDB. */
 export async function runGdb(job: GdbJob): Promise<string[] | undefined> {
   const { programs, elf, commands, view, signal } = job

@@ -21,10 +21,12 @@ const ARM_PROFILE = /^A.{4}aeabi\0\x01.{4}(?:[C\x04\x05][^\0]*\0)*\x06.\x07([AR]
 export interface Program {
   readonly name: string
   readonly content: Uint8Array
+  /** Of `segments`. */
   readonly sha256: string
   /** What flashing stores. */
   readonly segments: readonly Segment[]
   readonly symbols: Symbols
+  readonly hasDebugInfo: boolean
 }
 
 /** What the file is built for, unless it could be a Cortex-M. */
@@ -47,8 +49,17 @@ export function parseProgram(content: Uint8Array, name: string): Program {
   if (segments.length === 0 || segments.some((each) => endOf(rangeOf(each)) > ADDRESS_SPACE)) {
     throw new ClawError('invalid_argument', `${name} holds no program that fits in memory.`)
   }
-  const sha256 = createHash('sha256').update(content).digest('hex')
-  return { name, content, sha256, segments, symbols: new Symbols(elf) }
+  const hash = createHash('sha256')
+  for (const { address, bytes } of segments) hash.update(`${address} ${bytes.length}`).update(bytes)
+  const hasDebugInfo = elf.sections.some((section) => section.name.endsWith('debug_line'))
+  return {
+    name,
+    content,
+    hasDebugInfo,
+    sha256: hash.digest('hex'),
+    segments,
+    symbols: new Symbols(elf),
+  }
 }
 
 /** Reads the config's `elf` as it is now, since it is rebuilt while claw runs. */

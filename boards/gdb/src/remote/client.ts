@@ -15,7 +15,8 @@ const REPLY_OVERHEAD_BYTES = 5
 const STOP_REPLY = /^[ST]([\da-f]{2})/i
 const EXIT_REPLY = /^[WX][\da-f]{2}/i
 
-export const isErrorReply = (reply: string) => /^E(?:[\da-f]{2}$|\.)/i.test(reply)
+/** Renode's codes have up to four digits. Data always has an even length, so these are never data. */
+export const isErrorReply = (reply: string) => /^E(?:(?:[\da-f]{2}){1,2}$|\.)/i.test(reply)
 
 /** What the pending exchange waits for. */
 type Awaited = 'reply' | 'stop' | 'ack'

@@ -1,4 +1,4 @@
-import { ClawError } from '@claw/core'
+import { ClawError, printable } from '@claw/core'
 import { CORE_REGISTERS } from '../cortex-m/architecture.js'
 import type { FlashRegion } from '../memory.js'
 import { attributeOf, childrenOf, ownText, parseXml, type XmlElement } from '../xml.js'
@@ -11,7 +11,10 @@ async function parse(text: string, what: string): Promise<XmlElement> {
   try {
     return await parseXml(text.replace(/<\?xml.*?>|<!DOCTYPE.*?>/gs, ''))
   } catch (error) {
-    throw new ClawError('protocol', `the GDB server's ${what} is not XML: ${String(error)}`)
+    throw new ClawError(
+      'protocol',
+      `the GDB server's ${what} is unreadable: ${printable((error as Error).message)}`,
+    )
   }
 }
 

@@ -18,12 +18,16 @@ export interface Dialect {
   readonly name: string
   /** It reads and writes memory without pausing the core. */
   readonly hasLiveAccess?: boolean
+  /** Even so, it refuses to write RAM while the core runs. */
+  readonly pausesToWrite?: boolean
   /** Monitor commands that reset the core and leave it halted. With none, `vRun` does that. */
   readonly reset: readonly string[]
   /** It repeats its stop replies for about this long, so the core must not resume sooner. */
   readonly echoMs?: number
   /** It answers OK to a write to a peripheral, and drops it. */
   readonly dropsDeviceWrites?: boolean
+  /** It answers a failed read with zeros, unless claw started it. */
+  readonly hasFalseZeros?: boolean
   /** It resumes the core when the connection closes. */
   readonly resumesOnClose?: boolean
   /** `paused` means that the core was running until this connection halted it. */
@@ -43,6 +47,7 @@ const QEMU: Dialect = {
 
 const OPENOCD: Dialect = {
   name: 'OpenOCD',
+  hasFalseZeros: true,
   hasLiveAccess: true,
   reset: ['reset halt'],
   async findState(client, { isOwn }) {
@@ -59,6 +64,7 @@ const OPENOCD: Dialect = {
 const RENODE: Dialect = {
   name: 'Renode',
   hasLiveAccess: true,
+  pausesToWrite: true,
   // After an interrupt, a plain reset would let the core run.
   reset: ['cpu ExecutionMode SingleStep', 'machine Reset'],
   echoMs: 100,

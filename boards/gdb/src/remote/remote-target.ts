@@ -4,6 +4,7 @@ import { CORE_REGISTERS } from '../cortex-m/architecture.js'
 import { formatAddress, formatRange, piecesOf, type Range } from '../memory.js'
 import { isErrorReply, type RemoteClient } from './client.js'
 import { breakpointPacket } from './dead-man.js'
+import { type ReadPiece, withoutFalseZeros } from './openocd-read.js'
 import { isHex } from './packet.js'
 
 /** Erasing 2 MiB of an STM32 takes about half a minute. */
@@ -18,11 +19,15 @@ const hex = (value: number) => value.toString(16)
 export class RemoteTarget {
   /** Bytes double in size when they are hex or escaped. Whole words keep accesses aligned. */
   readonly #pieceBytes: number
+  readonly #readPiece: ReadPiece
 
   constructor(
     private readonly client: RemoteClient,
     private readonly registerNumbers: ReadonlyMap<string, number>,
+    hasFalseZeros = false,
   ) {
+    const read = (piece: Range) => this.#request(piece)
+    this.#readPiece = hasFalseZeros ? withoutFalseZeros(client, read) : read
     const fits = Math.floor((client.packetBytes - HEADER_BYTES) / 8) * 4
     this.#pieceBytes = Math.max(4, Math.min(fits, MAX_PIECE_BYTES))
   }
@@ -32,10 +37,9 @@ export class RemoteTarget {
     // A server may return less than it was asked for.
     for (let done = 0; done < len; ) {
       const piece = { address: address + done, len: Math.min(len - done, this.#pieceBytes) }
-      const reply = await this.client.request(`m${hex(piece.address)},${hex(piece.len)}`)
-      if (reply === '' || isErrorReply(reply)) throw unmapped('read', piece)
-      if (!isHex(reply) || reply.length > 2 * piece.len) throw this.client.unexpected(reply)
-      done += bytes.write(reply, done, 'hex')
+      const part = await this.#readPiece(piece)
+      if (!part) throw unmapped('read', piece)
+      done += part.copy(bytes, done)
     }
     return bytes
   }
@@ -89,6 +93,13 @@ export class RemoteTarget {
 
   finishFlash(): Promise<void> {
     return this.#flash('vFlashDone', 'program the flash')
+  }
+
+  async #request({ address, len }: Range): Promise<Buffer | undefined> {
+    const reply = await this.client.request(`m${hex(address)},${hex(len)}`)
+    if (reply === '' || isErrorReply(reply)) return undefined
+    if (!isHex(reply) || reply.length > 2 * len) throw this.client.unexpected(reply)
+    return Buffer.from(reply, 'hex')
   }
 
   async #flash(packet: string, what: string): Promise<void> {

@@ -3,29 +3,18 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { ClawError, type Commands } from '@claw/core'
 import pLimit from 'p-limit'
 import type { RunState } from '../capability.js'
-import { codeAddress, exceptionOf, FAULT_EXCEPTIONS, SCB } from '../cortex-m/architecture.js'
-import { type FlashRegion, formatAddress } from '../memory.js'
+import { exceptionOf, FAULT_EXCEPTIONS, SCB } from '../cortex-m/architecture.js'
+import { type FlashRegion, formatAddress, ifMapped, type ReadMemory } from '../memory.js'
 import { RemoteClient } from './client.js'
 import type { DeadMan } from './dead-man.js'
 import { readFlashRegions, readRegisterNumbers } from './description.js'
 import { type Dialect, identify, SIGINT } from './dialects.js'
-import type { OpenLink } from './link.js'
 import { RemoteTarget } from './remote-target.js'
+import { findFaultHandlers, resetCore } from './reset.js'
+import type { Server } from './server.js'
 
 const SIGSEGV = 11
 const START_MS = 10_000
-const RESET_MS = 30_000
-const RESET_CHECKS = 20
-const RESET_CHECK_MS = 50
-
-export interface Server {
-  /** What a list of devices shows. */
-  name: string
-  openLink: OpenLink
-  createDeadMan?(client: RemoteClient): DeadMan
-  /** claw starts it, so its first reply may take longer. */
-  isOwn?: boolean
-}
 
 export interface SessionOptions {
   server: Server
@@ -37,13 +26,6 @@ export interface SessionOptions {
   isParked: boolean
   notify(message: string): void
 }
-
-/** Gives undefined if the address cannot be read. A lost connection still rejects. */
-const ifMapped = <T>(reading: Promise<T>) =>
-  reading.catch((error) => {
-    if (ClawError.from(error).code !== 'bus_fault') throw error
-    return undefined
-  })
 
 /** One connection to a core. It tracks whether the core runs, and what claw owes it on leaving. */
 export class Session {
@@ -123,6 +105,13 @@ export class Session {
     return this.dialect.hasLiveAccess ? work() : this.#paused(work)
   }
 
+  readonly read: ReadMemory = (address, len) => this.access(() => this.target.read(address, len))
+
+  readonly write = (address: number, bytes: Uint8Array): Promise<void> => {
+    const write = () => this.target.write(address, bytes)
+    return this.dialect.pausesToWrite ? this.#paused(write) : this.access(write)
+  }
+
   async look(): Promise<Commands['debug.look']['response']> {
     if (this.state === 'running' && this.dialect.hasLiveAccess) {
       const icsr = (await ifMapped(this.target.readWord(SCB.ICSR))) ?? 0
@@ -153,7 +142,7 @@ export class Session {
     try {
       await this.clearBreakpoints()
       if (reset) await this.reset()
-      const handlers = catchFaults ? await this.#findFaultHandlers() : []
+      const handlers = catchFaults ? await findFaultHandlers(this.target) : []
       const stops = [...breakpoints, ...handlers]
       const isAtStop = async () => stops.includes(await this.target.readRegister('pc'))
       // A core that resumes at a breakpoint would stop there again without moving.
@@ -206,25 +195,12 @@ export class Session {
   }
 
   /** Resets a halted core, and leaves it halted. */
-  async reset(): Promise<void> {
-    const before = await this.target.readRegister('pc')
+  reset(): Promise<void> {
     const commands = this.options.resetCommands ?? this.dialect.reset
-    const refuse = (what: string) =>
-      new ClawError('unsupported', `${what}. Set reset_command to one that halts after the reset.`)
-    if (commands.length === 0) await this.#client.requestStop('vRun;')
-    for (const command of commands) {
-      const { ok, text } = await this.#client.monitor(command, RESET_MS)
-      if (!ok) throw refuse(`the GDB server refused "${command}" (${text.slice(-200)})`)
-    }
-    this.#stop = { signal: SIGINT, atMs: performance.now() }
-    await this.#awaitEchoes()
-    // Servers answer OK to commands that they do not know, and emulators reset a little later.
-    for (let check = 0; check < RESET_CHECKS; check++) {
-      const pc = await this.target.readRegister('pc')
-      if (pc !== before || pc === (await this.#readVectors())[1]) return
-      await sleep(RESET_CHECK_MS)
-    }
-    throw refuse(`"${commands.join('; ')}" did not reset the core`)
+    return resetCore(this.#client, this.target, commands, () => {
+      this.#stop = { signal: SIGINT, atMs: performance.now() }
+      return this.#awaitEchoes()
+    })
   }
 
   /** Halts the core for flashing. Half a program must not run, so nothing resumes it unasked. */
@@ -271,7 +247,7 @@ export class Session {
     await this.#updateDeadMan()
 
     const registers = await readRegisterNumbers(client)
-    this.target = new RemoteTarget(client, registers)
+    this.target = new RemoteTarget(client, registers, this.dialect.hasFalseZeros && !isOwn)
     this.flash = features.includes('qXfer:memory-map:read+') ? await readFlashRegions(client) : []
     // Even a core that is running needs this, or the server would not report its next stop.
     if (resumes) await this.#resume()
@@ -327,19 +303,6 @@ export class Session {
     if (await this.target.insertBreakpoint(address)) return true
     this.#breakpoints.delete(address)
     return false
-  }
-
-  async #readVectors(): Promise<number[]> {
-    const table = (await ifMapped(this.target.readWord(SCB.VTOR))) ?? 0
-    const bytes = await ifMapped(this.target.read(table, 32))
-    if (!bytes) return []
-    return Array.from({ length: 8 }, (_, index) => codeAddress(bytes.readUInt32LE(4 * index)))
-  }
-
-  async #findFaultHandlers(): Promise<number[]> {
-    const vectors = await this.#readVectors()
-    // Entries 3 to 6. Some chips keep a checksum in entry 7.
-    return vectors.slice(3, 7).filter((address) => address !== 0 && address !== vectors[1])
   }
 
   async #updateDeadMan(): Promise<void> {

@@ -1,5 +1,5 @@
 import { readConfiguredProgram } from '../program/program.js'
-import type { Server } from '../remote/session.js'
+import type { Server } from '../remote/server.js'
 import { SIMULATED } from '../settings.js'
 import { SimulatedChip, type SimulatedFault } from './chip.js'
 import { SimulatedStub } from './stub.js'

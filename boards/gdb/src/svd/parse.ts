@@ -1,3 +1,4 @@
+import { setImmediate as yieldToTimers } from 'node:timers/promises'
 import type { Register, RegisterAccess, RegisterField } from '@claw/core'
 import { childrenOf, parseXml, textOf, type XmlElement } from '../xml.js'
 import {
@@ -12,6 +13,7 @@ import {
 
 const MAX_ENTRIES = 1_000_000
 const MAX_DEPTH = 16
+const SLICE_MS = 10
 const SIZES = [8, 16, 32]
 
 const ACCESS: Record<string, RegisterAccess> = {
@@ -89,8 +91,9 @@ export async function parseSvd(text: string): Promise<Register[]> {
   if (!device) throw new Error('it has no <device>, so it is not an SVD file')
   const registers = new Map<string, Register>()
   let entries = 0
+  let sliceEndMs = 0
 
-  function visit(given: XmlElement, outer: XmlElement[], prefix: string, base: number): void {
+  async function visit(given: XmlElement, outer: XmlElement[], prefix: string, base: number) {
     const element = derive(given, outer)
     const scopes = [...outer, element]
     const isPeripheral = outer.length === 1
@@ -105,13 +108,17 @@ export async function parseSvd(text: string): Promise<Register[]> {
           `it has over ${MAX_ENTRIES} registers and fields, or clusters nest too deep`,
         )
       }
+      if (performance.now() > sliceEndMs) {
+        await yieldToTimers()
+        sliceEndMs = performance.now() + SLICE_MS
+      }
       const [name, address] = [prefix + copy.name, start + copy.offset]
       if (shared) registers.set(name, { name, address, ...shared })
-      else for (const member of membersOf(element)) visit(member, scopes, `${name}.`, address)
+      else for (const member of membersOf(element)) await visit(member, scopes, `${name}.`, address)
     }
   }
 
-  for (const peripheral of membersOf(device)) visit(peripheral, [device], '', 0)
+  for (const peripheral of membersOf(device)) await visit(peripheral, [device], '', 0)
   if (registers.size === 0) throw new Error('it has no registers')
   return [...registers.values()]
 }

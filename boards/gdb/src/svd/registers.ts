@@ -1,5 +1,5 @@
 import { readFile, stat } from 'node:fs/promises'
-import { ClawError, type DeviceRegisters, type Register } from '@claw/core'
+import { ClawError, type DeviceRegisters, printable, type Register } from '@claw/core'
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import { memoryTarget } from '../capability.js'
 import { parseSvd } from './parse.js'
@@ -14,7 +14,7 @@ async function readSvd(path: string): Promise<Register[]> {
     return await parseSvd(legacyHookDecode(await readFile(path)))
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException
-    const why = code === 'ENOENT' ? 'there is no such file' : message.replace(/\.$/, '')
+    const why = code === 'ENOENT' ? 'there is no such file' : printable(message).replace(/\.$/, '')
     throw new ClawError('invalid_config', `svd: ${path}: ${why}.`)
   }
 }
