@@ -26,7 +26,8 @@ describe('claw doctor', () => {
   })
 
   it("shows a device's hints", async () => {
-    const config = '[[peripherals.devices]]\nname = "mcu"\nboard_type = "gdb"\nserver = "sim"\ngdb = "no-such-gdb"'
+    const config =
+      '[[peripherals.devices]]\nname = "mcu"\nboard_type = "gdb"\nserver = "sim"\ngdb = "no-such-gdb"'
     const { stdout } = await runClaw(['doctor'], { cwd: createFolder({ 'claw.toml': config }) })
     expect(stdout).toMatch(/✓ mcu.*! mcu: Set elf.*! mcu: Install gdb-multiarch/s)
   })

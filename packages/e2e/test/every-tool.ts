@@ -2,6 +2,7 @@ import aardvark from '@claw/aardvark'
 import chips from '@claw/chips'
 import type { Plugin } from '@claw/core'
 import datasheet from '@claw/datasheet'
+import gdb from '@claw/gdb'
 import nucleo from '@claw/nucleo-f401re'
 import pico from '@claw/pico'
 import type { Config } from '@claw/runtime'
@@ -18,8 +19,13 @@ const enabled = { enabled: true }
 
 /** A config under which every tool of claw's is listed. */
 export const everyTool: Config = {
-  plugins: [sim, chips, datasheet, ...[aardvark, nucleo, pico].map(blind)],
-  peripherals: { devices: [{ board_type: 'aardvark', serial_number: '2237-000001' }] },
+  plugins: [sim, chips, datasheet, gdb, ...[aardvark, nucleo, pico].map(blind)],
+  peripherals: {
+    devices: [
+      { board_type: 'aardvark', serial_number: '2237-000001' },
+      { board_type: 'gdb', server: 'sim' },
+    ],
+  },
   chips: [{ name: 'leds', device: 'sim0', addr: 0x60, registers: 'leds.toml' }],
   tools: { i2c: enabled, spi: enabled, serial: enabled },
 }

@@ -22,11 +22,16 @@ export const withoutFalseZeros =
     const { address, len } = piece
     const size = [4, 2].find((each) => address % each === 0 && len >= each) ?? 1
     const count = Math.min(Math.floor(len / size), address % 4 === 0 ? MAX_VALUES : 1)
-    const { text } = await client.monitor(`read_memory ${formatAddress(address)} ${8 * size} ${count}`)
+    const { text } = await client.monitor(
+      `read_memory ${formatAddress(address)} ${8 * size} ${count}`,
+    )
     if (text.includes('invalid command')) {
       throw new ClawError('unsupported', 'this OpenOCD is too old. Install 0.12 or later.')
     }
-    const values = text.slice(text.lastIndexOf('\n') + 1).split(' ').map(Number)
+    const values = text
+      .slice(text.lastIndexOf('\n') + 1)
+      .split(' ')
+      .map(Number)
     if (!text || values.length !== count || values.some(Number.isNaN)) return undefined
     const bytes = Buffer.alloc(size * count)
     for (const [index, value] of values.entries()) bytes.writeUIntLE(value, size * index, size)
