@@ -1,4 +1,4 @@
-import { printable } from '@claw/core'
+import { formatCsvRow, printable } from '@claw/core'
 import { paint } from './output.js'
 import { formatTable } from './table.js'
 
@@ -11,13 +11,6 @@ const VALUE_COLUMNS = 9
 /** What the name, the value and the range take of a line. */
 const TEXT_COLUMNS = 52
 
-/** Text that starts as a formula does gets an apostrophe, so that a spreadsheet will not run it. */
-function toCell(value: unknown): string {
-  if (typeof value !== 'string') return String(value ?? '')
-  const text = printable(value).replace(/^\s*[=+\-@]|^\t/, "'$&")
-  return /[",;\t\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text
-}
-
 /** Gives each reading's CSV row. The first also has the header, which fixes the columns. */
 export function createCsv(): (time: Date, values: Values) => string {
   let names: string[] | undefined
@@ -25,7 +18,7 @@ export function createCsv(): (time: Date, values: Values) => string {
     const header = names ? [] : [['time', ...Object.keys(values)]]
     names ??= Object.keys(values)
     const row = [time.toISOString(), ...names.map((name) => values[name])]
-    return [...header, row].map((cells) => cells.map(toCell).join(',')).join('\n')
+    return [...header, row].map(formatCsvRow).join('\n')
   }
 }
 

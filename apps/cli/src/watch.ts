@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Claw, ToolResult } from '@claw/core'
+import { type Claw, type ToolResult, valuesOf } from '@claw/core'
 import { callAsTyped, explainConfirmation } from './call.js'
 import { interrupted } from './lifetime.js'
 import { print, report } from './output.js'
@@ -17,12 +17,10 @@ interface Display {
   pause?(): void
 }
 
-/** A sensor's `values`, or else the plain members of `data`, or else the output. */
-function valuesOf({ data, output }: ToolResult): Values {
-  const plain = Object.entries(Object(data.values ?? data)).filter(
-    ([, value]) => typeof value !== 'object',
-  )
-  return plain.length > 0 ? Object.fromEntries(plain) : { output }
+/** A result with no values is shown by its output. */
+function shownOf(result: ToolResult): Values {
+  const values = valuesOf(result)
+  return Object.keys(values).length > 0 ? values : { output: result.output }
 }
 
 async function createDisplay(): Promise<Display> {
@@ -54,10 +52,11 @@ export async function watch(
     const dueMs = performance.now() + everyMs
     const result = await callAsTyped(claw, tool, args, flags)
     if (interrupted.aborted) break
-    if (result.success && !flags.json) display.show(valuesOf(result))
+    if (result.success && !flags.json) display.show(shownOf(result))
     else {
       display.pause?.()
-      report(explainConfirmation(result), flags)
+      const timed = { time: new Date().toISOString(), ...explainConfirmation(result) }
+      report(timed, flags)
     }
     if (count === readings || (count === 1 && !result.success)) break
     const waitMs = Math.max(0, dueMs - performance.now())

@@ -32,6 +32,8 @@ export interface Question extends CallOrigin {
 export interface Host<Options = unknown> {
   /** False in a one-shot command. */
   readonly longLived: boolean
+  /** The process is a server, which outlives its clients, as `claw serve` does. */
+  readonly served: boolean
   readonly options: Options
   /** claw's own folder, `~/.claw`. */
   readonly home: string
@@ -50,6 +52,8 @@ export interface Host<Options = unknown> {
   ): Promise<ToolResult>
   /** Checks a call's arguments and picks its device, with no I/O. Rejects if the call would fail. */
   plan(tool: string, args?: object): Promise<PlannedCall>
+  /** Rejects with `denied` unless policy lets callers write to some part of the device. */
+  checkWritable(device: string): Promise<void>
   /**
    * Does what `device_stop` does, to these devices or to all. With `latch`, writes are then refused
    * until an operator resumes. Rejects if a device is not known to be safe.
@@ -77,4 +81,6 @@ export interface Host<Options = unknown> {
   ): () => void
   /** Adds members to the result of `operator/who`, such as `jobs`. */
   report(describe: () => Record<string, unknown>): () => void
+  /** Adds members to a device's `device_status`, such as `locked_by`. */
+  addStatus(describe: (device: string) => Record<string, unknown> | undefined): () => void
 }

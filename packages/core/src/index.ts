@@ -49,6 +49,7 @@ export {
   type Plugin,
   type PluginContext,
 } from './plugin.js'
+export { formatCsvRow, valuesOf } from './readings.js'
 export { ReceiveBuffer } from './receive-buffer.js'
 export type { DeviceRegisters, Register, RegisterAccess, RegisterField } from './registers.js'
 export type { ToolResult } from './result.js'

@@ -68,6 +68,19 @@ type DeviceEntry = {
   [detail: string]: unknown
 }
 
+type JobStatus = {
+  job: string
+  tool: string
+  devices: string[]
+  state: 'running' | 'done' | 'failed' | 'cancelled'
+  progress?: { done: number; total?: number }
+  result?: ToolResult
+  /** A watch's. */
+  values?: Record<string, { count: number; min: number; max: number; mean: number; last: number }>
+  triggered?: { value: string; reading: number; time: string }
+  [detail: string]: unknown
+}
+
 /** The arguments and `data` of each standard tool, which type `claw.call`. */
 export interface StandardTools {
   device_list: { args: Record<string, never>; data: { devices: DeviceEntry[] } }
@@ -81,8 +94,30 @@ export interface StandardTools {
       background?: boolean
       confirm?: boolean
     }
-    data: { results: ToolResult[] }
+    data: { results: ToolResult[]; job?: string }
   }
+  job_status: {
+    args: { job?: string; wait_ms?: Numeric }
+    data: Partial<JobStatus> & { jobs?: JobStatus[] }
+  }
+  job_cancel: { args: { job: string }; data: JobStatus }
+  watch_start: {
+    args: {
+      calls: readonly { tool: string; args?: object; name?: string }[]
+      every_ms: Numeric
+      for_ms?: Numeric
+      file?: string
+      overwrite?: boolean
+      until?: { value: string; above?: Numeric; below?: Numeric }
+      stop?: readonly string[]
+    }
+    data: { job: string; file?: string }
+  }
+  device_lock: {
+    args: { devices?: readonly string[]; ttl_ms?: Numeric; wait_ms?: Numeric }
+    data: { lock: string; devices: string[]; holder: string; since: string; expires: string }
+  }
+  device_unlock: { args: { lock?: string }; data: { devices: string[] } }
   i2c_scan: {
     args: OnDevice & { method?: 'auto' | 'read' }
     data: { addresses: number[]; busy: number[] }

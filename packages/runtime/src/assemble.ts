@@ -104,9 +104,9 @@ export function assemble(setup: Setup, plugins: PluginLoader) {
     ...(policies.problem ? [policies.problem] : []),
     ...(plugins.entries.length === 0 ? [HOW_TO_START] : []),
   ]
-  const operated = { registry, choice, latches, policies, roster, clients }
+  const operated = { registry, choice, latches, policies, roster, clients, hooks }
   const control = createDeviceControl({ ...operated, chips, capabilities, tools, stopper, notes })
-  tools.load([...createDeviceTools(control), ...createOperatorTools({ ...operated, hooks })])
+  tools.load([...createDeviceTools(control), ...createOperatorTools(operated)])
 
   const filesFor = ({ files, typedIn }: CallTerms) =>
     files ?? createFiles({ setup, plugins, policies, protectedFiles }, typedIn)
@@ -127,6 +127,7 @@ export function assemble(setup: Setup, plugins: PluginLoader) {
     stopper,
     choice,
     tools,
+    policies,
     hooks,
     events,
   })

@@ -134,6 +134,8 @@ export async function createHarness(
       endPlugin = await plugin.start?.({
         ...hooks.methods,
         longLived,
+        served: false,
+        checkWritable: async () => {},
         options: context.options,
         home: context.home,
         bench: dispatcher.bench,

@@ -28,5 +28,6 @@ export class Hooks {
     onApproval: adder(this.approvers),
     onBackground: adder(this.starters),
     report: adder(this.reporters),
+    addStatus: adder(new Set<Hook<'addStatus'>>()),
   }
 }

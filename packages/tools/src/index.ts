@@ -1,12 +1,15 @@
 import type { CapabilityDefinition, Plugin, Tool } from '@claw/core'
 import { adcCapability } from './adc/capability.js'
 import { adcRead } from './adc/tools.js'
+import { approvalsPlugin } from './approvals/index.js'
 import { i2cAdapter, spiAdapter } from './bus-adapters.js'
 import { gpioCapability } from './gpio/capability.js'
 import { gpioRead, gpioToggle, gpioWait, gpioWrite } from './gpio/tools.js'
 import { i2cCapability } from './i2c/capability.js'
 import { i2cScan } from './i2c/scan.js'
 import { i2cRead, i2cWrite } from './i2c/tools.js'
+import { interlocksPlugin } from './interlocks/index.js'
+import { jobsPlugin } from './jobs/index.js'
 import { pwmCapability } from './pwm/capability.js'
 import { pwmSet } from './pwm/tools.js'
 import { registerRead } from './registers/read.js'
@@ -53,4 +56,4 @@ export const standardCapabilities: readonly CapabilityDefinition[] = [
 ]
 
 /** The plugins that every bench starts. They use only the seam that any plugin can. */
-export const builtInPlugins: readonly Plugin[] = []
+export const builtInPlugins: readonly Plugin[] = [jobsPlugin, interlocksPlugin, approvalsPlugin]

@@ -244,6 +244,7 @@ export class Dispatcher {
       plans.push(await this.plan(tool, given))
     }
     for (const plan of plans) roster.assign(call, devicesOf(plan))
+    call.makesSafe ||= plans.some(({ steps }) => steps.some(({ makesSafe }) => makesSafe))
     const consent = await this.#admit(call, plans, args, options)
     if (call.cancelled) throw call.cancelled
 

@@ -32,7 +32,17 @@ test('the config is the one given, else CLAW_CONFIG, else the one here, else the
 test('with no config there is no plugin and no device, and a call says how to start', async () => {
   const { claw, call } = await start()
   expect(claw.plugins()).toEqual([])
-  expect(toolNames({ claw })).toEqual(['device_list', 'device_status', 'device_stop', 'batch'])
+  expect(toolNames({ claw })).toEqual([
+    'device_list',
+    'device_status',
+    'device_stop',
+    'batch',
+    'job_status',
+    'job_cancel',
+    'watch_start',
+    'device_lock',
+    'device_unlock',
+  ])
   expect(await call('i2c_scan')).toMatchObject({
     code: 'no_device',
     error: expect.stringContaining('--sim'),

@@ -23,6 +23,8 @@ export interface BootOptions {
    * they are, and refuses to turn on a pin that it cannot stay to guard.
    */
   oneShot?: boolean
+  /** The process is a server, which outlives its clients. Its interlocks run from the start. */
+  served?: boolean
   /** Runs the config's own devices, chips, rules and interlocks on simulated hardware. */
   twin?: boolean
   /** A file of the program. Plugins that the config's folder lacks are resolved from it. */

@@ -5,6 +5,7 @@ import type { Stopper } from '../calls/stopper.js'
 import type { Clients } from '../clients.js'
 import type { DeclaredChips } from '../declared-chips.js'
 import { type CapabilityTable, limitsOf } from '../plugins/capability-table.js'
+import type { Hooks } from '../plugins/hooks.js'
 import type { PolicyFiles } from '../policy/policy-files.js'
 import { describePolicy } from '../policy/policy-text.js'
 import type { ToolRegistry } from '../tools/tool-registry.js'
@@ -24,6 +25,7 @@ interface Parts {
   readonly roster: Roster
   readonly stopper: Stopper
   readonly clients: Clients
+  readonly hooks: Hooks
   /** What is wrong with the plugins or the config. */
   notes(): string[]
 }
@@ -126,6 +128,7 @@ export function createDeviceControl(parts: Parts): DeviceControl {
       return {
         ...entry,
         ...health,
+        ...Object.assign({}, ...[...parts.hooks.status].map((describe) => describe(device.name))),
         ...entry,
         ...pinsAndLimits(device, parts.capabilities),
         tools: parts.tools.namesFor(device),

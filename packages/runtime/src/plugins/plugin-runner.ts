@@ -8,6 +8,7 @@ import { checkTable } from '../config/toml-file.js'
 import { endsWithin, withDeadline } from '../deadline.js'
 import type { DeviceChoice } from '../devices/device-choice.js'
 import type { Events } from '../events.js'
+import type { PolicyFiles } from '../policy/policy-files.js'
 import type { ToolRegistry } from '../tools/tool-registry.js'
 import { Validator } from '../validator.js'
 import type { Hooks } from './hooks.js'
@@ -23,6 +24,7 @@ interface Parts {
   readonly stopper: Stopper
   readonly choice: DeviceChoice
   readonly tools: ToolRegistry
+  readonly policies: PolicyFiles
   readonly hooks: Hooks
   readonly events: Events
 }
@@ -35,11 +37,11 @@ export class PluginRunner {
 
   /** A built-in plugin that cannot start fails the boot. Any other fails only itself. */
   async start(entries: readonly PluginEntry[]): Promise<void> {
-    const { config, source } = this.parts.setup
+    const { config, source, only } = this.parts.setup
     for (const plugin of builtInPlugins) {
-      // Its options are the config's top-level key of its name.
+      // Its options are the config's top-level key of its name, which is about the config's devices.
       const table = Object.fromEntries(
-        Object.entries(config).filter(([key]) => key === plugin.name),
+        Object.entries(config).filter(([key]) => key === plugin.name && !only),
       )
       const options =
         plugin.options && (await checkTable(new Validator(plugin.options), table, { source }))
@@ -73,7 +75,7 @@ export class PluginRunner {
   }
 
   #hostFor({ name }: Plugin, options: unknown, removals: (() => void)[]): Host {
-    const { setup, bench, dispatcher, stopper, choice, tools, hooks, events } = this.parts
+    const { setup, bench, dispatcher, stopper, choice, tools, policies, hooks, events } = this.parts
     const adder =
       <T>(set: Set<T>) =>
       (hook: T) => {
@@ -86,12 +88,18 @@ export class PluginRunner {
     const origin = { client: name, caller, plugin: name }
     return {
       longLived: !setup.oneShot,
+      served: setup.served === true && !setup.oneShot,
       options,
       home: setup.dataHome,
       bench,
       call: (tool, args, { urgent, ...given } = {}) =>
         dispatcher.call(tool, args, { ...given, client: name, caller }, { plugin: name, urgent }),
       plan: async (tool, args = {}) => toPlannedCall(await dispatcher.plan(tool, args), { origin }),
+      async checkWritable(wanted) {
+        await policies.refresh()
+        const device = choice.named(wanted)
+        policies.policy.checkAnyTool(tools.namesFor(device), device)
+      },
       async stop({ devices, reason, latch }) {
         const named = devices?.map((device) => choice.named(device))
         const { failures } = await stopper.stop({ devices: named, reason, latch })
@@ -108,6 +116,7 @@ export class PluginRunner {
       onApproval: adder(hooks.approval),
       onBackground: adder(hooks.background),
       report: adder(hooks.report),
+      addStatus: adder(hooks.status),
     }
   }
 }

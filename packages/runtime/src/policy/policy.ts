@@ -108,6 +108,19 @@ export class Policy {
     }
   }
 
+  /** Passes if one of these tools may write to some part of the device. */
+  checkAnyTool(tools: readonly string[], device: Guarded): void {
+    const allows = (tool: string) => {
+      try {
+        this.checkAnyPart({ tools: [tool], device }, true)
+        return true
+      } catch {
+        return false
+      }
+    }
+    if (!tools.some(allows)) this.checkAnyPart({ tools: [], device }, true)
+  }
+
   /** For tools that reach no hardware themselves: only a rule that names one applies to it. */
   checkByName(tool: string, writes: boolean): Verdict {
     const layers = this.#layers.map((layer) => ({
