@@ -1,6 +1,6 @@
 import { execFile, execFileSync } from 'node:child_process'
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { dirname, join, relative } from 'node:path'
 import { promisify } from 'node:util'
 import chips from '@claw/chips'
 import { CLAW, createFolder, runClaw } from '@claw/fixtures'
@@ -10,10 +10,12 @@ import { expect, test } from 'vitest'
 import { createProgram, takeGlobalFlags } from '../../../apps/cli/src/program.js'
 import { parseToolCommand } from '../../../apps/cli/src/tool-command.js'
 import { findFamily } from '../../../apps/cli/src/tool-names.js'
+import { publicPackages } from '../../../scripts/public-packages.js'
 import { everyTool } from './every-tool.js'
 
 const ROOT = join(import.meta.dirname, '../../..')
 const FENCED = /^ *```(\w*)\n(.*?)^ *```$/gms
+const LOCAL_LINK = /\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g
 /** These wait for a person, a model or a client. Their own tests run them. */
 const WAITS = /^(ask|serve|monitor|mcp(?! --print-config))|--hold|--watch(?!.*--readings)/
 /** Their examples need an endpoint, or each other. ask.test and plugin-guide.test run them. */
@@ -99,21 +101,39 @@ const anchorsOf = (page) =>
       .replaceAll(' ', '-'),
   )
 
+const linksOf = (page) =>
+  [...read(page).replace(FENCED, '').matchAll(LOCAL_LINK)].map(([, path, anchor]) => ({
+    target: path ? join(dirname(page), path) : page,
+    anchor,
+  }))
+
 test.each(pages)('the links in %s lead somewhere', (page) => {
-  const prose = read(page).replace(FENCED, '')
-  const broken = [...prose.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(
-    ([, path, anchor]) => {
-      const target = path ? join(dirname(page), path) : page
-      return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor))
-    },
+  const broken = linksOf(page).filter(
+    ({ target, anchor }) =>
+      !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor)),
   )
-  expect(broken.map(([link]) => link)).toEqual([])
+  expect(broken).toEqual([])
 })
 
-test('the README lists every page', () => {
-  const listed = (page) => read('README.md').includes(`](${page})`)
-  expect(pages.filter((page) => page.startsWith('docs') && !listed(page))).toEqual([])
+test('the README or docs/README.md lists every page', () => {
+  const listed = ['README.md', 'docs/README.md'].flatMap((page) =>
+    linksOf(page).map(({ target }) => target),
+  )
+  expect(pages.filter((page) => page.startsWith('docs') && !listed.includes(page))).toEqual([])
 })
+
+// A tarball holds only its own package's files, so such a link would be dead once installed.
+test.each(publicPackages.map(({ folder }) => relative(ROOT, folder)))(
+  'the README of %s names pages outside its package, and does not link to them',
+  (folder) => {
+    const { files } = JSON.parse(read(join(folder, 'package.json')))
+    const packed = [...files, 'README.md'].map((file) => join(folder, file))
+    const dead = linksOf(join(folder, 'README.md')).filter(
+      ({ target }) => !packed.some((path) => `${target}/`.startsWith(`${path}/`)),
+    )
+    expect(dead.map(({ target }) => target)).toEqual([])
+  },
+)
 
 test('what the README shows of the demo is what it prints', async () => {
   const [{ code }] = blocks('console').filter(({ page }) => page === 'README.md')
