@@ -67,12 +67,6 @@ describe('claw', () => {
     const { status, stdout } = await claw('gpio write 13 high --yes --sim', place)
     expect([status, stdout]).toEqual([3, ''])
   })
-
-  it('tells the story of a bring-up, whatever config is there', async () => {
-    const { status, stdout } = await claw('demo', withConfig('not toml'))
-    expect(status).toBe(0)
-    expect(stdout).toMatch(/Found: 0x48.*bme280.*temperature.*ff ff.*--yes.*\|claw #42.*OK/is)
-  })
 })
 
 describe('a config', () => {

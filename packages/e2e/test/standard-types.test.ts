@@ -21,15 +21,13 @@ const checker = program.getTypeChecker()
 
 const membersOf = (type: ts.Type) =>
   new Map(
-    checker
-      .getPropertiesOfType(type)
-      .map((symbol) => [
-        symbol.name,
-        {
-          type: checker.getTypeOfSymbol(symbol),
-          required: !(symbol.flags & ts.SymbolFlags.Optional),
-        },
-      ]),
+    checker.getPropertiesOfType(type).map((symbol) => [
+      symbol.name,
+      {
+        type: checker.getTypeOfSymbol(symbol),
+        required: !(symbol.flags & ts.SymbolFlags.Optional),
+      },
+    ]),
   )
 
 const declaration = checker
