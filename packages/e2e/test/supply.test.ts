@@ -329,3 +329,25 @@ describe('held outputs', () => {
     expect(data.results[1].data.text).toBe('ROM v1\nlogin: ')
   })
 })
+
+test('on a twin, an interlock on current turns the supply off, and latches it', async () => {
+  const overcurrent = { name: 'overcurrent', tool: 'supply_read', args: { channel: 'dut' } }
+  const { claw, call, set } = await start(
+    { port: '/nonexistent', model: 'DP832', channels: { dut: DUT } },
+    {
+      interlocks: [{ ...overcurrent, value: 'amps', above: 0.3, every_ms: 100, stop: ['psu'] }],
+      options: { twin: true },
+    },
+  )
+  const dut = claw.twin('psu').channel('dut')
+  const on = { volts: 3.3, amps: 0.5, output: 'on' }
+  expect((await set(on)).data.output).toBe('on')
+  dut.loadOhms = 8
+  await expect.poll(() => dut.on, { timeout: 10_000 }).toBe(false)
+
+  dut.loadOhms = 100
+  expect(await set(on)).toMatchObject({ code: 'denied', data: { latched: expect.anything() } })
+  expect(dut.on).toBe(false)
+  await call('operator/resume', {}, { caller: { id: 'test', operator: true } })
+  expect((await set(on)).data.output).toBe('on')
+})
