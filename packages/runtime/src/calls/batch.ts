@@ -29,6 +29,17 @@ function label(step: BatchStep, { output }: ToolResult): string {
   return `${step.tools[0]}${args.join('')}:${output.includes('\n') ? '\n' : ' '}${output}`
 }
 
+/** The waits on a device that no earlier step uses, which would stay closed until their turn. */
+const lateListeners = ({ steps }: Plan): Step[] =>
+  steps.filter(
+    ({ device, implementation }, index) =>
+      index > 0 &&
+      implementation.tool.passive &&
+      implementation.kind !== 'service' &&
+      device?.connected === false &&
+      steps.findIndex((step) => step.device === device) === index,
+  )
+
 /** One batch at work. It keeps its results as it goes, so they are there if a step is abandoned. */
 export class BatchRun {
   readonly #done: { step: BatchStep; index: number; result: ToolResult }[] = []
@@ -46,6 +57,8 @@ export class BatchRun {
     const { steps = [], finally: closing = [] } = plan.batch ?? {}
     const turns = await Promise.allSettled([...devicesOf(plan)].map((each) => takeTurn(call, each)))
     for (const turn of turns) if (turn.status === 'rejected') throw turn.reason
+    const listeners = lateListeners(plan)
+    if (listeners.length > 0) await this.#connect(listeners)
     if (closing.length === 0) await this.#runSteps(call, steps, 0)
     else {
       const main = call.part(true)
@@ -60,6 +73,17 @@ export class BatchRun {
   abandoned(error: unknown): ToolResult {
     this.#abandon(error)
     return this.#done.every(({ result }) => result.success) ? failure(error) : this.#result()
+  }
+
+  /**
+   * A closed port drops what arrives, such as the boot log after a power cycle. A failure is left
+   * for the step to report, since the steps before it may bring its device up.
+   */
+  async #connect(steps: readonly Step[]): Promise<void> {
+    if (this.call.cancelled) return
+    await Promise.allSettled(
+      steps.map(({ device, reach }) => device?.connection.connect(reach.capability)),
+    )
   }
 
   #abandon(error: unknown): void {
