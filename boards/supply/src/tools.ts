@@ -147,6 +147,7 @@ export const supplySet = defineTool({
   parameters: setParameters,
   effect: 'write',
   needs: 'supply',
+  keepsReadingsTrue: true,
   yields: true,
   touches(args, scope) {
     const channel = channelOf(args, scope)

@@ -24,6 +24,8 @@ export interface PlannedStep extends Reach {
   readonly device?: string
   /** It mostly waits, and takes no place in the device's queue. */
   readonly passive: boolean
+  /** As its tool declares. */
+  readonly keepsReadingsTrue?: boolean
 }
 
 export interface PlannedCall extends CallOrigin, Required<ToolCall> {

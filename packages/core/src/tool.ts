@@ -148,6 +148,11 @@ export interface Tool<Args = unknown, Options = unknown, Given = Args> {
   readonly disconnects?: boolean
   /** In a batch, this wait starts before the write in front of it, to catch what that causes. */
   readonly startsEarly?: boolean
+  /**
+   * Its writes cannot falsify the device's readings, as setting a supply cannot falsify its meters.
+   * Otherwise a write to what an interlock reads needs a person's approval.
+   */
+  readonly keepsReadingsTrue?: boolean
   /** It can take long, so it accepts `background: true`. The default is `disconnects`. */
   readonly background?: boolean
   /** It gives way if another plugin has a tool of its name. */

@@ -12,11 +12,16 @@ const points = {
 /** For the tests that wait for it. */
 const SHORT = { timeout_ms: 400 }
 
-async function start(framing, entry = {}, { rules = [], twin = false } = {}) {
+async function start(framing, entry = {}, { rules = [], twin = false, ...config } = {}) {
   const line = await plugIn(framing)
   const plc = { name: 'plc', board_type: 'modbus', port: line.port, timeout_ms: 10_000, points }
   const claw = await boot(
-    { plugins: [modbus], peripherals: { devices: [{ ...plc, ...entry }] }, policy: { rules } },
+    {
+      plugins: [modbus],
+      peripherals: { devices: [{ ...plc, ...entry }] },
+      policy: { rules },
+      ...config,
+    },
     { env: { CLAW_HOME: createFolder() }, install: import.meta.url, twin },
   )
   onTestFinished(() => claw.close())
@@ -226,4 +231,12 @@ describe('replies', () => {
     await new Promise((resolve) => sockets[0].end().on('close', resolve))
     expect((await read({ register: 0 })).success).toBe(true)
   })
+})
+
+test('an interlock watches a point, and a write to any table of its unit needs approval', async () => {
+  const flood = { name: 'flood', tool: 'modbus_read', args: { point: 'flow' }, every_ms: 10_000 }
+  const interlocks = [{ ...flood, value: '0', above: 20 }]
+  const { write } = await start('tcp', {}, { twin: true, interlocks })
+  expect((await write({ register: 0, values: 1 })).error).toContain("a person's yes")
+  expect((await write({ point: 'setpoint', values: 1 })).success).toBe(true)
 })

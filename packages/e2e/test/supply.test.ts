@@ -335,7 +335,7 @@ test('on a twin, an interlock on current turns the supply off, and latches it', 
   const { claw, call, set } = await start(
     { port: '/nonexistent', model: 'DP832', channels: { dut: DUT } },
     {
-      interlocks: [{ ...overcurrent, value: 'amps', above: 0.3, every_ms: 100, stop: ['psu'] }],
+      interlocks: [{ ...overcurrent, value: 'amps', above: 0.3, every_ms: 1000, stop: ['psu'] }],
       options: { twin: true },
     },
   )

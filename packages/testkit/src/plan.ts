@@ -24,6 +24,7 @@ export function describeStep(tool: Tool, parsed: unknown, scope: ToolScope): Pla
     tool: tool.name,
     device: scope.device?.name,
     passive: tool.passive ?? false,
+    keepsReadingsTrue: tool.keepsReadingsTrue,
     writes: effect === 'write' || Boolean(footprint?.adjusts),
     targets: footprint ? targetsOf(footprint) : 'device',
   }

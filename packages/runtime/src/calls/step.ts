@@ -54,6 +54,7 @@ export const toPlannedStep = ({ implementation: { tool }, device, reach }: Step)
   tool: tool.name,
   device: device?.name,
   passive: tool.passive === true,
+  keepsReadingsTrue: tool.keepsReadingsTrue,
   writes: reach.writes,
   capability: reach.capability,
   targets: reach.targets,

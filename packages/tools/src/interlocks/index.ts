@@ -49,7 +49,7 @@ async function startFor(interlocks: Interlock[], steps: readonly PlannedStep[]) 
 }
 
 async function writesToSensor(host: Host, interlocks: Interlock[], steps: readonly PlannedStep[]) {
-  const writes = steps.filter((step) => step.writes)
+  const writes = steps.filter((step) => step.writes && !step.keepsReadingsTrue)
   if (writes.length === 0) return false
   const sensors = await Promise.all(
     // If policy now denies the reading, the interlock trips, and the write is refused for that.

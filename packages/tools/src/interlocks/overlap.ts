@@ -7,11 +7,13 @@ function valuesOverlap(a: Target[string], b: Target[string]): boolean {
   return typeof b === 'number' ? a[0] <= b && b <= a[1] : a[1] === Number.POSITIVE_INFINITY
 }
 
-/** Registers are not compared: any register of a sensor may change what it reports. */
+/** These are not compared: any register of a sensor, in any table, may change what it reports. */
+const INSIDE_A_SENSOR = ['register', 'table']
+
 function targetsOverlap(a: Target, b: Target): boolean {
   const matches = Object.entries(a).flatMap(([key, value]) => {
     const other = b[key]
-    return key === 'register' || other === undefined ? [] : valuesOverlap(value, other)
+    return INSIDE_A_SENSOR.includes(key) || other === undefined ? [] : valuesOverlap(value, other)
   })
   return matches.length > 0 && !matches.includes(false)
 }
