@@ -297,6 +297,9 @@ importers:
       '@claw/linux-spi':
         specifier: workspace:^
         version: link:../../boards/linux-spi
+      '@claw/modbus':
+        specifier: workspace:^
+        version: link:../../boards/modbus
       '@claw/nucleo-f401re':
         specifier: workspace:^
         version: link:../../boards/nucleo-f401re
@@ -439,6 +442,22 @@ importers:
       spi-device:
         specifier: ^3.1.2
         version: 3.1.2
+
+  boards/modbus:
+    dependencies:
+      '@claw/serial':
+        specifier: workspace:^
+        version: link:../serial
+    devDependencies:
+      '@claw/core':
+        specifier: workspace:^
+        version: link:../../packages/core
+      '@claw/fixtures':
+        specifier: workspace:*
+        version: link:../../packages/fixtures
+      '@claw/testkit':
+        specifier: workspace:^
+        version: link:../../packages/testkit
 
   boards/nucleo-f401re:
     dependencies:
@@ -690,6 +709,9 @@ importers:
       '@claw/mcp':
         specifier: workspace:^
         version: link:../mcp
+      '@claw/modbus':
+        specifier: workspace:^
+        version: link:../../boards/modbus
       '@claw/nucleo-f401re':
         specifier: workspace:^
         version: link:../../boards/nucleo-f401re
