@@ -40,6 +40,12 @@ describe('debug_flash', () => {
     expect(chip.isRunning).toBe(true)
   })
 
+  test('without confirm it says what it would erase, and changes nothing', async () => {
+    const { read, target } = await start()
+    expect((await read('debug_flash')).error).toContain('erase 0x08000000-0x08000FFF')
+    expect(target.heard).not.toContain('vFlash')
+  })
+
   test('it takes Intel HEX, and a binary with a vector table or a base', async () => {
     const hex = ':020000040801F1\n:04000000DEADBEEFC4\n:00000001FF\n'
     const { write, chip } = await start('', { 'a.hex': hex, 'a.bin': BINARY, 'b.bin': 'data' })
@@ -99,7 +105,9 @@ describe('debug_run', () => {
     await expect.poll(() => chip.isRunning && chip.breakpoints.size, { timeout: 20_000 }).toBe(1)
     controller.abort()
     expect((await running).code).toBe('cancelled')
-    await expect.poll(() => [chip.breakpoints.size, chip.isRunning]).toEqual([0, true])
+    await expect
+      .poll(() => [chip.breakpoints.size, chip.isRunning], { timeout: 20_000 })
+      .toEqual([0, true])
   })
 
   test.each(['main; shell ls', 'main()', '$_shell("ls")', 'a.c:1\nshell ls', '-exec'])(
@@ -257,14 +265,16 @@ test.each([
 
 test('the twin of a real target opens no connection, and echoes over RTT', async () => {
   const target = await startTarget()
-  const { read, write } = await startBench(
+  const { read, write, claw } = await startBench(
     `server = "${target.server}"\nrtt = true`,
     {},
     { twin: true },
   )
   expect((await write('debug_flash')).data.verified).toBe(true)
   await write('serial_write', { text: 'ping\n' })
-  expect((await read('serial_read', { until: 'ping' })).output).toContain('ping')
+  expect((await read('serial_read', { until: '\n' })).output).toContain('ping')
+  await claw.twin('mcu').print('ready\n')
+  expect((await read('serial_read', { until: '\n' })).output).toContain('ready')
   expect(target.heard).toBe('')
 })
 

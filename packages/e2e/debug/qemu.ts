@@ -22,8 +22,8 @@ export async function startQemu(elf: string) {
   }
   onTestFinished(kill)
 
-  async function ask(execute: string) {
-    child.stdin.write(`${JSON.stringify({ execute })}\n`)
+  async function ask(execute: string, args = {}) {
+    child.stdin.write(`${JSON.stringify({ execute, arguments: args })}\n`)
     for (;;) {
       const reply = JSON.parse((await lines.next()).value)
       if ('return' in reply) return reply.return
@@ -33,7 +33,9 @@ export async function startQemu(elf: string) {
   const [server = ''] = /127\.0\.0\.1:\d+/.exec(JSON.stringify(await ask('query-chardev'))) ?? []
   return {
     server,
-    kill,
+    /** The core is in an exception's handler. */
+    isInHandler: async () =>
+      /handler/.test(await ask('human-monitor-command', { 'command-line': 'info registers' })),
     isRunning: async (): Promise<boolean> => (await ask('query-status')).running,
   }
 }

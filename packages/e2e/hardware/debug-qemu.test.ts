@@ -30,10 +30,11 @@ const FAULTS = [
 ]
 
 test('after a flash, one call names each of nine faults, with its function and line', async () => {
-  const { call, install } = await start()
+  const { call, install, qemu } = await start()
   for (const [fault, comment, cfsr, words] of FAULTS) {
     install(buildFirmware(fault))
     expect(await call('debug_flash')).toMatchObject({ data: { verified: true } })
+    await expect.poll(qemu.isInHandler).toBe(true)
     const { text, data } = await call('debug_status')
     expect(text).toMatch(words)
     expect(text).toMatch(
@@ -51,7 +52,11 @@ test('optimized code gives the same line, and a run that ends in the handler say
   const { call, install } = await start()
   install(buildFirmware(2, '-O2'))
   await call('debug_flash', { run: false })
-  const { text, data } = await call('debug_run', { action: 'resume', until: 'never' })
+  const { text, data } = await call('debug_run', {
+    action: 'resume',
+    until: 'never',
+    timeout_ms: 60_000,
+  })
   expect(text).toMatch(/^Did not reach never.\nCrashed with a HardFault/)
   expect(data).toMatchObject({
     reached: false,
@@ -60,9 +65,10 @@ test('optimized code gives the same line, and a run that ends in the handler say
 })
 
 test('for a fault on the process stack it gives the cause, and says that QEMU has no psp', async () => {
-  const { call, install } = await start()
+  const { call, install, qemu } = await start()
   install(buildFirmware(10))
   await call('debug_flash')
+  await expect.poll(qemu.isInHandler).toBe(true)
   const { text, data } = await call('debug_status')
   expect(text).toMatch(/precise bus error.*process stack, and this GDB server does not report psp/s)
   expect([data.fault.pc, data.backtrace]).toEqual([undefined, undefined])

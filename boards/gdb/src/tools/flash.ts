@@ -29,6 +29,17 @@ async function checkMapped(target: Target, ranges: readonly Range[]): Promise<vo
   }
 }
 
+/** Loads the image and checks it against the target. It only reads. */
+async function plan(target: Target, file?: string, base?: number) {
+  const image = await loadImage(target, file, base)
+  const ranges = image.segments.map(rangeOf)
+  const { flash } = await target.describe()
+  const erased = planErase(ranges, flash)
+  if (flash.length === 0) await checkMapped(target, ranges)
+  const what = `${sizeOf(image)} bytes of ${image.name} at ${listRanges(ranges)}`
+  return { image, erased, what, sectors: flash.length > 0 ? listRanges(erased) : undefined }
+}
+
 /** Erases, programs and verifies. Progress counts each byte twice: written, and read back. */
 async function program(target: Target, image: Image, ranges: Range[]): Promise<void> {
   const { context } = target
@@ -84,20 +95,18 @@ export const debugFlash = defineTool({
     const path = file ?? scope.capability('debug').elf
     return { targets: [{}], files: path ? [path] : [] }
   },
+  async preview({ file, base }, context) {
+    const { what, sectors } = await plan(new Target(context), file, base)
+    return `It would ${sectors ? `erase ${sectors} and ` : ''}flash ${what}.`
+  },
   async execute({ file, run, base }, context) {
     const target = new Target(context)
-    const image = await loadImage(target, file, base)
-    const ranges = image.segments.map(rangeOf)
-    const { flash } = await target.describe()
-    const erased = planErase(ranges, flash)
-    if (flash.length === 0) await checkMapped(target, ranges)
+    const { image, erased, what, sectors } = await plan(target, file, base)
     await program(target, image, erased)
     await target.remember(image.program)
 
-    const written = sizeOf(image)
-    const erasure = flash.length > 0 ? ` Erased ${listRanges(erased)}.` : ''
-    const done = `Flashed and verified ${written} bytes of ${image.name} at ${listRanges(ranges)}.${erasure}`
-    const data = { written, verified: true }
+    const done = `Flashed and verified ${what}.${sectors ? ` Erased ${sectors}.` : ''}`
+    const data = { written: sizeOf(image), verified: true }
     if (!run) return succeed(`${done}\nHalted at reset.`, { ...data, state: 'halted' })
     await start(context)
     const examination = await examine(target)
