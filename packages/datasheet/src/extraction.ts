@@ -1,39 +1,34 @@
+import { type ChildProcess, fork } from 'node:child_process'
 import { readFile, stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import { Worker } from 'node:worker_threads'
 import { ClawError, type ToolContext } from '@claw/core'
-import type { Message } from './extraction-worker.js'
+import type { Message, Text } from './extraction-worker.js'
 import { describeSize, MAX_BYTES, type SavedFile, writeWhole } from './folder.js'
-
-/** Each page's text, or null for one that is damaged. */
-export type Text = (string | null)[]
+import { checkReadable, unreadable } from './unreadable.js'
 
 type Caller = Pick<ToolContext, 'signal' | 'progress'>
 
 /** Raise it when extraction changes what it gives, and every cached text is made again. */
-const TEXT_VERSION = 1
-/** A worker runs JavaScript, so this is the built file whether this module is built or not. */
-const WORKER = new URL('../dist/extraction-worker.js', import.meta.url)
+const TEXT_VERSION = 2
+/** Node runs JavaScript, so this is the built file whether this module is built or not. */
+const PROGRAM = new URL('../dist/extraction-process.js', import.meta.url)
 const TIMEOUT_MS = 600_000
-const HEAP_MIB = 1024
+const SAVE_PAGES = 'Save the pages that you need as a PDF.'
 
 /**
- * One run of the worker, shared by all who ask. It goes on when they give up, as an MCP host does
+ * One run of the program, shared by all who ask. It goes on when they give up, as an MCP host does
  * after a minute, so that the next read finds the text. It then keeps no process alive.
  */
 class Extraction {
   readonly text: Promise<Text>
-  readonly #worker: Worker
+  readonly #child: ChildProcess
   readonly #callers = new Set<Caller>()
 
   constructor(file: SavedFile, keep: (text: Text) => Promise<void>) {
     // Its output is dropped, since claw's may be an MCP stream.
-    this.#worker = new Worker(WORKER, {
-      workerData: file.path,
+    this.#child = fork(PROGRAM, [file.path], {
       execArgv: [],
-      stdout: true,
-      stderr: true,
-      resourceLimits: { maxOldGenerationSizeMb: HEAP_MIB },
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     })
     this.text = this.#run(file).then((text) => keep(text).then(() => text))
   }
@@ -41,7 +36,8 @@ class Extraction {
   async wait(caller: Caller): Promise<Text> {
     let abort = () => {}
     this.#callers.add(caller)
-    this.#worker.ref()
+    this.#child.ref()
+    this.#child.channel?.ref()
     try {
       return await new Promise((resolve, reject) => {
         abort = () => reject(caller.signal.reason)
@@ -51,41 +47,38 @@ class Extraction {
     } finally {
       caller.signal.removeEventListener('abort', abort)
       this.#callers.delete(caller)
-      if (this.#callers.size === 0) this.#worker.unref()
+      if (this.#callers.size === 0) {
+        this.#child.unref()
+        this.#child.channel?.unref()
+      }
     }
   }
 
   #run({ name }: SavedFile): Promise<Text> {
     let timer: NodeJS.Timeout
     return new Promise<Text>((resolve, reject) => {
-      const late = `${name} was not read in ${TIMEOUT_MS / 60_000} minutes. Save the pages that you need as a PDF.`
+      const late = `${name} was not read in ${TIMEOUT_MS / 60_000} minutes. ${SAVE_PAGES}`
       timer = setTimeout(() => reject(new ClawError('timeout', late)), TIMEOUT_MS).unref()
-      this.#worker.on('error', reject).on('message', (message: Message) => {
+      const tooLarge = `${name} needs too much memory to read. ${SAVE_PAGES}`
+      this.#child.on('exit', (code, signal) => {
+        reject(
+          new ClawError(
+            'unsupported',
+            `reading ${name} ended with ${signal ?? code}. ${SAVE_PAGES}`,
+          ),
+        )
+      })
+      this.#child.on('error', reject).on('message', (message: Message) => {
         if ('pages' in message) resolve(message.pages)
+        else if ('tooLarge' in message) reject(new ClawError('unsupported', tooLarge))
         else if ('failure' in message) reject(unreadable(name, message.failure))
         else for (const caller of this.#callers) caller.progress(message.done, message.total)
       })
     }).finally(() => {
       clearTimeout(timer)
-      void this.#worker.terminate()
+      this.#child.kill('SIGKILL')
     })
   }
-}
-
-function unreadable(file: string, { name, message }: { name: string; message: string }) {
-  if (name === 'PasswordException') {
-    return new ClawError(
-      'unsupported',
-      `${file} is encrypted, and needs a password. Save a copy without one.`,
-    )
-  }
-  if (message.startsWith('EACCES')) {
-    return new ClawError('permission', `${file} cannot be opened. Check its owner and mode.`)
-  }
-  return new ClawError(
-    'unsupported',
-    `${file} is damaged or not a PDF (${message}). Delete it and get a new copy.`,
-  )
 }
 
 const running = new Map<string, Extraction>()
@@ -125,15 +118,10 @@ export async function readText(file: SavedFile, caller: Caller): Promise<Text> {
   if (file.bytes > MAX_BYTES) {
     throw new ClawError(
       'invalid_argument',
-      `${file.name} is over the limit of ${describeSize(MAX_BYTES)}. Save the pages that you need as a PDF.`,
+      `${file.name} is over the limit of ${describeSize(MAX_BYTES)}. ${SAVE_PAGES}`,
     )
   }
   const text = await extractOnce(file, caller)
-  if (text.some(Boolean)) return text
-  if (text.every((page) => page === null))
-    throw unreadable(file.name, { name: '', message: 'no page can be read' })
-  throw new ClawError(
-    'unsupported',
-    `${file.name} has no text, so it is probably scanned. Run OCR on it, with ocrmypdf for one, or get another copy.`,
-  )
+  checkReadable(file.name, text)
+  return text
 }

@@ -1,12 +1,12 @@
 import { ClawError } from '@claw/core'
-import type { Text } from './extraction.js'
+import type { Text } from './extraction-worker.js'
 import { TEXT_CHARACTERS } from './folder.js'
 import type { PageRange } from './page-ranges.js'
 
 export interface Page {
   /** Its place in the file, from 1, whatever number is printed on it. */
   number: number
-  text: string | null
+  text: Text[number]
 }
 
 /** In the file's order, each once. A range may run past the end, but not start there. */
@@ -37,8 +37,11 @@ function describeRanges(pages: Page[]): string {
   return Array.from(numbers, describe).join('').slice(1)
 }
 
-const textOf = ({ text }: Page) =>
-  text === null ? '(This page is damaged.)' : text || '(No text: this page is blank or a picture.)'
+function textOf({ text }: Page): string {
+  if (text === null) return '(This page is damaged.)'
+  if (text === false) return '(This page is unreadable: its fonts have no Unicode map.)'
+  return text || '(No text: this page is blank or a picture.)'
+}
 
 /** As many whole pages as fit, and how to go on. Only a page too long to fit alone is cut. */
 export function showPages(pages: Page[], offset = 0) {

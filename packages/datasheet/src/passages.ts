@@ -18,7 +18,7 @@ async function findPassages(pages: Page[], words: string[]) {
   const passages: { page: number; text: string }[] = []
   const index = new MiniSearch({ fields: ['text'], tokenize: wordsOf })
   for (const { number, text } of pages) {
-    for (const passage of text?.match(PASSAGE) ?? []) {
+    for (const passage of (text || '').match(PASSAGE) ?? []) {
       const folded = fold(passage)
       if (!words.some((word) => folded.includes(word))) continue
       index.add({ id: passages.length, text: passage })
@@ -48,6 +48,7 @@ export async function showPassages(pages: Page[], query: string) {
   const blocks = passages.map(({ page, text }) => heading(page) + text)
   if (blocks.length === 0) blocks.push(`Nothing matches "${query}". Try other words.`)
   const unread = pages.filter(({ text }) => !text).length
-  if (unread > 0) blocks.push(`Pages with no text to search (pictures, or damaged): ${unread}.`)
+  if (unread > 0)
+    blocks.push(`Pages with no text to search (pictures, unreadable or damaged): ${unread}.`)
   return { output: blocks.join('\n\n'), data: { passages } }
 }

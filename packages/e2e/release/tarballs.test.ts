@@ -8,7 +8,7 @@ const { sh } = createNewUser()
 /** The files that a package opens by path, which no import would miss. */
 const ASSETS = {
   '@claw/cli': ['template/gitignore', 'template/src/index.test.ts'],
-  '@claw/datasheet': ['dist/extraction-worker.js'],
+  '@claw/datasheet': ['dist/extraction-process.js', 'dist/extraction-worker.js'],
   '@claw/nucleo-f401re': [expect.stringMatching(/^firmware\/.*\.(bin|hex)$/)],
   '@claw/pico': ['firmware/main.py'],
 }
