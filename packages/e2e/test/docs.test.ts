@@ -18,11 +18,12 @@ const FENCED = /^ *```(\w*)\n(.*?)^ *```$/gms
 const LOCAL_LINK = /\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g
 /** These wait for a person, a model or a client. Their own tests run them. */
 const WAITS = /^(ask|serve|monitor|mcp(?! --print-config))|--hold|--watch(?!.*--readings)/
-/** Their examples need an endpoint, or each other. ask.test and plugin-guide.test run them. */
+/** Their examples need an endpoint, or each other. ask.test, plugin-guide.test and registers.test run them. */
 const RUN_ELSEWHERE = [
   'js in docs/reference/agent.md',
   'js in docs/reference/plugins.md',
   'toml in docs/reference/plugins.md',
+  'toml in docs/reference/registers.md',
 ]
 
 const read = (page) => readFileSync(join(ROOT, page), 'utf8')

@@ -1,7 +1,7 @@
-import { writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createFolder } from '@claw/fixtures'
-import { RegisterChip } from '@claw/sim'
+import { createBench, RegisterChip } from '@claw/sim'
 import { describe, expect, test } from 'vitest'
 import { board, plugin, start, startSim, tool } from '../../runtime/test/bench.js'
 
@@ -262,6 +262,20 @@ describe('a map file', () => {
     const { call } = await startMapped({ plugins: [plugin('p', { tools: [save] })] })
     expect((await call('save')).code).toBe('denied')
   })
+})
+
+test("the manual's config, map and rule work together", async () => {
+  const page = readFileSync(join(import.meta.dirname, '../../../docs/reference/registers.md'))
+  const [chips, map, rule] = [...String(page).matchAll(/```toml\n(.*?)```/gs)].map(
+    ([, code]) => code,
+  )
+  const cwd = createFolder({ 'claw.toml': chips + rule, 'pca9552.toml': map })
+  const bench = createBench({ i2c: { 96: new RegisterChip() } })
+  const { call } = await start(undefined, { cwd, only: [bench.plugin] })
+  const args = { name: 'leds', register: 'LS0', fields: 'LED0=off LED1=2', confirm: true }
+  expect((await call('register_write', args)).data).toEqual({ before: 0, after: 0b1001 })
+  const raw = { addr: 0x60, register: 1, data: '00 00', confirm: true }
+  expect((await call('i2c_write', raw)).code).toBe('denied')
 })
 
 test('a Peripheral brings its own map, whose groups are listed and not read', async () => {
