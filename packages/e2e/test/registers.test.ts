@@ -240,6 +240,7 @@ describe('a map file', () => {
     [`${A}fields.X = { bits = 0, values = { on = 2 } }`, /A.fields.X: values.on does not fit/],
     [`${A}[a]\nregister = 2`, /"a" is there twice/],
     [`${A}access = rw`, /leds.toml:3:.*Put text in quotes/],
+    [`\`\`\`toml\n${A}\`\`\``, /Remove the Markdown fences/],
     [`version = 2\n${A}`, /version: this claw reads version 1/],
   ])('%j is refused with its file, key and fix', async (map, message) => {
     const { call, sent } = await startMapped({ map })

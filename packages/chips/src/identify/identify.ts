@@ -67,18 +67,23 @@ class Guard {
 /** Runs ID checks until one passes. Those that could not be run are neither passed nor `failed`. */
 async function check(link: ChipLink, parts: Chip[]) {
   const failed: Chip[] = []
+  const clones: string[] = []
   for (const chip of parts) {
     if (!chip.identify) continue
     try {
-      const evidence = await chip.identify(link).catch(ignoreNack)
-      if (evidence) return { chip, evidence, failed }
+      const transcript = new Transcript(link)
+      const evidence = await chip.identify(transcript.link).catch(ignoreNack)
+      if (evidence) return { chip, evidence, failed, clones }
       failed.push(chip)
+      if (await chip.isClone?.(link).catch(ignoreNack)) {
+        clones.push(`${transcript.registers}, so it may be a clone of the ${chip.name}`)
+      }
     } catch (error) {
       if (!['confirmation_required', 'unsupported'].includes(ClawError.from(error).code))
         throw error
     }
   }
-  return { failed }
+  return { failed, clones }
 }
 
 function explain(candidates: Chip[], failed: Chip[], seen: string, remaining: Chip[] = []): string {
@@ -110,7 +115,7 @@ export async function identify(
   )
   const guard = new Guard(link, width === undefined ? fragile : undefined, width ?? 1)
   const transcript = new Transcript({ ...link, send: guard.send })
-  const { chip, evidence, failed } = await withUndo(
+  const { chip, evidence, failed, clones } = await withUndo(
     () => check(transcript.link, possible),
     guard.resetPointer,
     'Its register pointer may have moved.',
@@ -130,6 +135,8 @@ export async function identify(
   const candidates = possible.filter(
     (part) => !failed.includes(part) && (!fragile.includes(part) || remaining.includes(part)),
   )
-  const why = explain(candidates, failed, transcript.registers, guard.remaining)
+  // An unknown chip's registers may hold anything, such as the time.
+  const seen = declared ? transcript.registers : clones.join('; ')
+  const why = explain(candidates, failed, seen, guard.remaining)
   return { candidates, evidence: claim ? `${claim}, and ${why}` : why }
 }

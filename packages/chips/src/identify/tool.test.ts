@@ -58,6 +58,15 @@ test.each([
   expect((await identifyAt(addr, part)).chip).toBe(name)
 })
 
+test("a clock's evidence does not change with its time", async () => {
+  const { claw, bench } = await start({
+    i2c: { 104: new Ds3231({ time: new Date('2031-07-15') }) },
+  })
+  const first = await claw.call('i2c_identify')
+  bench.i2c.parts.get(0x68).time = new Date('2031-07-15T00:00:30Z')
+  expect(await claw.call('i2c_identify')).toEqual(first)
+})
+
 test('what a user stored in a clock, a thermostat or an EEPROM does not pass for an ID', async () => {
   const eeprom = new Eeprom({ chip: '24c02' })
   eeprom.memory[0] = 0xe5

@@ -70,6 +70,10 @@ describe.each([0x98, 0x72, 0x70])('an MPU-6050 module whose ID is %i', (id) => {
     expect((await read(args, part())).error).toMatch(new RegExp(`${shown}.*declare it`))
   })
 
+  test('shows its ID when only its address is given', async () => {
+    expect((await read({ addr: 0x68 }, part())).error).toContain(shown)
+  })
+
   test('is read with a warning once it is declared, without its temperature', async () => {
     const { data } = await read(args, part(), { chips: [{ name: 'imu', ...args }] })
     expect(data.values.accel_x_g).toBe(1)

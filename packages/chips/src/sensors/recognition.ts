@@ -22,7 +22,7 @@ export async function discover(
   if (chip) {
     throw new ClawError(
       'unsupported',
-      `${theChip(link)} is a ${chip.name}, for which claw has no driver. Use i2c_read.`,
+      `${theChip(link)} is a ${chip.name} (${evidence}), for which claw has no driver. Use i2c_read.`,
     )
   }
   const names = candidates.filter(SENSOR.fits).map(({ name }) => name)

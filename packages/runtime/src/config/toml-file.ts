@@ -23,6 +23,7 @@ function readText(file: string): string {
 /** The usual reasons why a line that looks right is not TOML. */
 const HINTS: [RegExp, string][] = [
   [/\r/, 'End its lines with LF or CRLF.'],
+  [/^```/, 'Remove the Markdown fences.'],
   [/[“”‘’]/, 'Use straight quotes (").'],
   [/\u00a0/, 'Replace the no-break spaces with plain ones.'],
   [/"[^"]*\\/, 'Put a path that has backslashes in single quotes.'],
