@@ -13,7 +13,11 @@ export default defineConfig({
   // Imports reach the source, so a unit test needs no build. Spawned programs run the build.
   resolve: { alias: sources },
   test: {
-    include: ['{packages,boards,apps}/*/{src,test}/**/*.test.ts'],
+    include: [
+      '{packages,boards,apps}/*/{src,test}/**/*.test.ts',
+      'packages/e2e/hardware/rig-or-twin.test.ts',
+    ],
+    env: { TEST_ON_TWIN: '1' },
     setupFiles: ['packages/fixtures/src/setup.ts'],
     maxWorkers: 3,
     testTimeout: 30_000,

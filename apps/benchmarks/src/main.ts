@@ -8,6 +8,7 @@ import { safety } from './measures/safety.js'
 import { capture, echo, pattern } from './measures/serial.js'
 import { startup } from './measures/startup.js'
 import { tokens } from './measures/tokens.js'
+import { watch } from './measures/watch.js'
 
 const MEASURES = {
   echo,
@@ -23,6 +24,7 @@ const MEASURES = {
   reflash,
   devices,
   safety,
+  watch,
 }
 
 const wanted = process.argv.slice(2)

@@ -18,6 +18,7 @@ export default defineConfig({
   test: {
     ...base.test,
     include: ['packages/e2e/hardware/*.test.ts'],
+    env: {},
     globalSetup: ['packages/e2e/rig/global-setup.ts'],
     reporters: process.env.CI ? ['default', failOnSkip] : ['default'],
     // Each file runs an emulator, which fills a core.

@@ -30,6 +30,11 @@ const never = (_, signal) =>
 describe.each([
   ['it is too hot', ({ sensor }) => Object.assign(sensor, { temperatureC: 61 }), /61, above 60/],
   ['the sensor is gone', ({ bus }) => bus.i2c.parts.delete(0x48), /reading failed/],
+  [
+    'the reading is impossible',
+    ({ sensor }) => Object.assign(sensor, { temperatureC: -100 }),
+    /in doubt/,
+  ],
   ['its bus is unplugged', ({ bus }) => bus.unplug(), /reading failed/],
   ['the reading hangs', ({ bus }) => bus.onCommand(never), /longer than 500 ms/],
 ])('when %s', (_, cause, reason) => {

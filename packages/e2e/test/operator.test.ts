@@ -1,0 +1,104 @@
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { runClaw } from '@claw/fixtures'
+import { describe, expect, it, vi } from 'vitest'
+import { startClaw } from './cli-process.js'
+import { connectAgent, createPumpBench, PUMP_ON, runJson, startServer } from './mcp-process.js'
+
+const ASK = '[policy]\naccess = "ask"\n'
+const LATCHED = { code: 'denied', data: { latched: true } }
+
+function editConfig({ cwd }, from, to) {
+  const file = join(cwd, 'claw.toml')
+  writeFileSync(file, readFileSync(file, 'utf8').replace(from, to))
+}
+
+describe('an operator', { timeout: 120_000 }, () => {
+  it('latches and resumes a bench that has no server, even with device_stop hidden', async () => {
+    const bench = createPumpBench({ config: '[tools]\ndevice_stop.enabled = false\n' })
+    const pulse = 'gpio write pump on --for-ms 0.01s --yes'
+    expect(await runJson('stop --latch', bench)).toMatchObject({ data: { latched: true } })
+    expect(await runJson(pulse, bench)).toMatchObject(LATCHED)
+    expect((await runClaw(['who'], bench)).stdout).toMatch(/latches\n.*\n.*a stop from cli/)
+    expect(await runJson('resume', bench)).toMatchObject({ data: { resumed: ['relay0'] } })
+    expect(await runJson(pulse, bench)).toMatchObject({ success: true })
+  })
+
+  it("loosens a server's policy only by a reload, which changes no other setting", async () => {
+    const bench = createPumpBench({ config: '[policy]\naccess = "read"\n' })
+    await startServer('', bench)
+    const write = () => runJson('gpio write pump on --yes', bench)
+    editConfig(bench, '"read"', '"write"')
+    expect((await write()).error).toContain('claw reload')
+    expect(await runJson('reload', bench)).toMatchObject({ success: true })
+    expect(await write()).toMatchObject({ success: true })
+
+    editConfig(bench, '[policy]', 'allow_target_power = false\n[policy]')
+    await runJson('reload', bench)
+    expect(await write()).toMatchObject({ code: 'invalid_config' })
+    expect(await runJson('stop', bench)).toMatchObject({ success: true })
+    expect(bench.levels()).toEqual(['low', 'high', 'low'])
+  })
+
+  it('reaches the lone agent that has the devices, and leaves an idle one idle', async () => {
+    const bench = createPumpBench()
+    const agent = await connectAgent([], bench)
+    await connectAgent([], bench)
+    await runJson('who', bench)
+    expect(bench.levels()).toEqual([])
+    await agent.callTool(PUMP_ON)
+    expect((await runClaw(['who'], bench)).stdout).toMatch(/test#\d+.*relay0 .* (on|high)/s)
+
+    expect(await runJson('stop --latch', bench)).toMatchObject({ success: true })
+    expect(bench.levels()).toEqual(['low', 'high', 'low'])
+    expect((await agent.callTool(PUMP_ON)).structuredContent).toMatchObject({ latched: true })
+    await runJson('resume', bench)
+    expect((await agent.callTool(PUMP_ON)).isError).toBeFalsy()
+    // Any other command still works alone.
+    expect((await runJson('gpio write pump on --yes', bench)).error).toContain('--hold')
+  })
+
+  it("monitors a lone agent's port, and takes none of its bytes", async () => {
+    const { cwd } = createPumpBench()
+    const agent = await connectAgent(['--sim'], { cwd })
+    const monitor = startClaw('monitor --sim', { cwd })
+    await monitor.shows('Monitoring')
+    const write = { text: 'AT', newline: 'cr', confirm: true }
+    await agent.callTool({ name: 'serial_write', arguments: write })
+    await monitor.shows('OK')
+    const read = await agent.callTool({ name: 'serial_read', arguments: { until: ['OK'] } })
+    expect(read.isError).toBeFalsy()
+  })
+
+  it('answers for an agent that starts later and has no forms, and never by typing ahead', async () => {
+    const bench = createPumpBench({ config: ASK })
+    const approver = startClaw('approve', { ...bench, terminal: true })
+    await approver.shows('Waiting for')
+    const agent = await connectAgent([], bench)
+    await approver.shows('now come here')
+
+    const cancel = new AbortController()
+    agent.callTool(PUMP_ON, { signal: cancel.signal }).catch(() => {})
+    await approver.shows(/test#\d+: .*pump.*Go ahead/s)
+    cancel.abort()
+    await approver.shows('no longer waits')
+    await approver.type('y\n')
+
+    const asked = async (times) => {
+      const answers = () => approver.screen().split(/no longer waits|Denied: |Allowed: /)
+      await vi.waitFor(() => expect(answers()[times]).toContain('Go ahead'), 20_000)
+    }
+    const denied = agent.callTool(PUMP_ON)
+    await asked(1)
+    await approver.type('n\r')
+    expect((await denied).structuredContent.code).toBe('denied')
+    expect(bench.levels()).toEqual(['low'])
+
+    const allowed = agent.callTool(PUMP_ON)
+    await asked(2)
+    await approver.type('y\r')
+    expect((await allowed).isError).toBeFalsy()
+    expect(bench.levels()).toEqual(['low', 'high'])
+    expect((await runJson('approve', bench)).error).toContain('needs a terminal')
+  })
+})
