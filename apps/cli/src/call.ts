@@ -31,7 +31,9 @@ export async function callAsTyped(
   })
 }
 
-const summaryOf = ({ data }: ToolResult) => String(data.summary ?? 'this call')
+/** The write, and what it would change if the tool could find that out by reading. */
+const summaryOf = ({ data: { summary = 'this call', preview } }: ToolResult) =>
+  preview ? `${summary}. ${String(preview).replace(/\.$/, '')}` : String(summary)
 
 const needsConfirming = (result: ToolResult) =>
   !result.success && result.code === 'confirmation_required'

@@ -250,6 +250,11 @@ describe('a map file', () => {
     expect(error).toMatch(message)
   })
 
+  test('may have its version in quotes', async () => {
+    const { call } = await startMapped({ map: `version = "1"\n${A}` })
+    expect((await call('register_read')).data.registers).toHaveProperty('A')
+  })
+
   test('is read again at each call', async () => {
     const { call, cwd } = await startMapped({ map: '' })
     writeFileSync(join(cwd, 'leds.toml'), `\ufeff${A}`.replaceAll('\n', '\r\n'))

@@ -87,7 +87,9 @@ export async function readRegisterMap(file: string, width: RegisterBytes): Promi
   const { version = 1, ...tables } = await readToml(file)
   // A chip may have a register of that name.
   if (isTable(version)) tables.version = version
-  else if (version !== 1) throw configError(file, 'version: this claw reads version 1. Update it.')
+  else if (version !== 1 && version !== '1') {
+    throw configError(file, 'version: this claw reads version 1. Correct it, or update claw.')
+  }
 
   const map = await checkTable(new Validator(named(register)), tables, { source: file })
   const registers = Object.entries(map).map(([name, rest]) => ({ name, ...rest }))
