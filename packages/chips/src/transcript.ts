@@ -9,7 +9,7 @@ export class Transcript {
   constructor(link: ChipLink) {
     const send: Send = async (command, signal) => {
       const response = await link.send(command, signal)
-      if ('reads' in response) this.#note(command, response.reads as Uint8Array[])
+      if (response && 'reads' in response) this.#note(command, response.reads as Uint8Array[])
       return response
     }
     this.link = { ...link, send }
