@@ -1,6 +1,8 @@
 import { boot } from '@claw/runtime'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
+import { hasCompiler } from '../../../boards/aardvark/test/mock-aardvark.js'
 import { everyTool } from './every-tool.js'
+import { hasExample, runExample } from './tool-examples.js'
 import { renderToolsPage } from './tools-page.js'
 
 const claw = await boot(everyTool)
@@ -52,6 +54,22 @@ test.each(tools)('the schema of $name passes every model provider', ({ name, par
   expect([...faults(parameters, name)]).toEqual([])
 })
 
-test('docs/reference/tools.md shows these tools. If not, run `npm run docs`', async () => {
-  await expect(renderToolsPage(tools)).toMatchFileSnapshot('../../../docs/reference/tools.md')
+test('every tool has an example in packages/e2e/test/tool-examples.ts', () => {
+  expect(tools.map(({ name }) => name).filter((name) => !hasExample(name))).toEqual([])
+})
+
+// The Aardvark's examples run on a library that has to be compiled.
+describe.runIf(hasCompiler)('docs/reference/tools.md', () => {
+  const examples = new Map()
+
+  test.each(tools)('the example of $name works', async ({ name }) => {
+    examples.set(name, await runExample(name))
+  })
+
+  test('it shows these tools and results. If not, run `npm run docs`', async () => {
+    expect(tools.map(({ name }) => name).filter((name) => !examples.has(name))).toEqual([])
+    await expect(renderToolsPage(tools, examples)).toMatchFileSnapshot(
+      '../../../docs/reference/tools.md',
+    )
+  })
 })
