@@ -32,7 +32,7 @@ const RESERVED_COMMANDS: Entry[] = [
   ['stop', 'Put the hardware in its safe state', () => import('./commands/stop.js')],
   ['log', 'Show who called what, and how it ended', () => import('./commands/log.js')],
   ['plugins', 'Show what loaded, and why not', () => import('./commands/plugins.js')],
-  ['plugin', 'Start a board of your own', () => import('./commands/plugin.js')],
+  ['plugin', 'Start a plugin of your own', () => import('./commands/plugin.js')],
 ]
 
 /** New commands go here. A plugin's tool that is typed with the same words wins. */

@@ -2,19 +2,25 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createFolder } from '@claw/fixtures'
 import { expect, test } from 'vitest'
-import { writePlugin } from './plugin-template.js'
+import { KINDS, writePlugin } from './plugin-template.js'
 
 const read = (...path) => readFileSync(join(...path), 'utf8')
 
 test.each(['relay-hat', 'claw-plugin-relay-hat'])('%s gives claw-plugin-relay-hat', (name) => {
   const parent = createFolder()
-  const { folder, files } = writePlugin(name, parent)
+  const { folder } = writePlugin(name, parent)
   expect(folder).toBe(join(parent, name))
   expect(JSON.parse(read(folder, 'package.json'))).toMatchObject({
     name: 'claw-plugin-relay-hat',
     peerDependenciesMeta: { '@claw/core': { optional: true } },
   })
   expect(read(folder, 'src/index.ts')).toContain("name: 'relay_hat_all_low'")
+})
+
+test.each(Object.keys(KINDS))('every file of the %s template is written, and filled in', (kind) => {
+  const { folder, files } = writePlugin('relay-hat', createFolder(), kind)
+  const sources = readdirSync(new URL(`../template/${kind}/src`, import.meta.url))
+  expect(readdirSync(join(folder, 'src'))).toEqual(sources)
   for (const file of files) expect(read(folder, file)).not.toMatch(/my.board|CLAW_VERSION/)
 })
 

@@ -5,17 +5,33 @@ import manifest from '../package.json' with { type: 'json' }
 
 const TEMPLATE = new URL('../template/', import.meta.url)
 
-/** Each file and its source. npm would obey a `package.json` or `.gitignore` as it packs claw. */
-const FILES = Object.entries({
+/** What every kind has, and its source. npm would obey these two names as it packs claw. */
+const SHARED_FILES = {
   '.gitignore': 'gitignore',
-  'README.md': 'README.md',
-  'claw.toml': 'claw.toml',
   'package.json': 'package.template.json',
   'tsconfig.json': 'tsconfig.json',
-  'src/hardware.ts': 'src/hardware.ts',
-  'src/index.test.ts': 'src/index.test.ts',
-  'src/index.ts': 'src/index.ts',
-})
+}
+
+/** For each folder of the template: its sources, the packages that its tests need, and a first command. */
+export const KINDS = {
+  board: {
+    sources: ['hardware'],
+    packages: ['core', 'testkit'],
+    firstCommand: 'gpio write OUT0 high --yes',
+  },
+  driver: {
+    sources: ['bench'],
+    packages: ['core', 'runtime', 'sim', 'chips'],
+    firstCommand: 'sensor read --name probe',
+  },
+  capability: {
+    sources: ['board', 'capability', 'tools'],
+    packages: ['core', 'runtime', 'testkit'],
+    firstCommand: 'my_board_set 1 50 --yes',
+  },
+}
+
+export type Kind = keyof typeof KINDS
 
 const PREFIX = 'claw-plugin-'
 /** It leaves room for the rest of a tool's name, which hosts cut at 64 characters. */
@@ -47,8 +63,24 @@ function makeFolder(folder: string): void {
   }
 }
 
+function filesOf(kind: Kind): [file: string, source: string][] {
+  const sources = [...KINDS[kind].sources, 'index.test', 'index'].map((name) => `src/${name}.ts`)
+  const own = ['README.md', 'claw.toml', ...sources]
+  return Object.entries({
+    ...SHARED_FILES,
+    ...Object.fromEntries(own.map((file) => [file, `${kind}/${file}`])),
+  })
+}
+
+function withDevDependencies(text: string, names: string[]): string {
+  const { devDependencies, ...rest } = JSON.parse(text)
+  const added = Object.fromEntries(names.map((name) => [`@claw/${name}`, `^${manifest.version}`]))
+  const all = { ...rest, devDependencies: { ...added, ...devDependencies } }
+  return `${JSON.stringify(all, null, 2)}\n`
+}
+
 /** Writes the template into a new folder of that name in `parent`. */
-export function writePlugin(name: string, parent: string) {
+export function writePlugin(name: string, parent: string, kind: Kind = 'board') {
   const type = toBoardType(name)
   const values: Record<string, string> = {
     'my-board': type,
@@ -56,15 +88,22 @@ export function writePlugin(name: string, parent: string) {
     CLAW_VERSION: manifest.version,
   }
   const placeholders = new RegExp(Object.keys(values).join('|'), 'g')
+  const fill = (text: string) => text.replace(placeholders, (found) => values[found] ?? found)
+  const { packages, firstCommand } = KINDS[kind]
   const folder = join(parent, name)
+  const files = filesOf(kind)
   makeFolder(folder)
-  for (const [file, source] of FILES) {
-    const text = readFileSync(new URL(source, TEMPLATE), 'utf8')
-    mkdirSync(dirname(join(folder, file)), { recursive: true })
-    writeFileSync(
-      join(folder, file),
-      text.replace(placeholders, (found) => values[found] ?? found),
-    )
+  for (const [file, source] of files) {
+    const text = fill(readFileSync(new URL(source, TEMPLATE), 'utf8'))
+    const path = join(folder, file)
+    mkdirSync(dirname(path), { recursive: true })
+    writeFileSync(path, file === 'package.json' ? withDevDependencies(text, packages) : text)
   }
-  return { name: PREFIX + type, folder, files: FILES.map(([file]) => file) }
+  const steps = [
+    `cd ${name}`,
+    `node CLAW/release/add.mjs --dev ${packages.join(' ')}`,
+    'npm test',
+    `claw ${fill(firstCommand)}`,
+  ]
+  return { name: PREFIX + type, folder, files: files.map(([file]) => file), kind, steps }
 }

@@ -1,16 +1,18 @@
 import { ClawError, printable } from '@claw/core'
-import type { Command } from 'commander'
+import { type Command, Option } from 'commander'
 import { paint, reportView } from '../output.js'
-import { writePlugin } from '../plugin-template.js'
+import { KINDS, type Kind, writePlugin } from '../plugin-template.js'
 import type { GlobalFlags } from '../program.js'
 
-const nextSteps = (name: string) => `
-  cd ${name}
-  node CLAW/release/add.mjs --dev testkit
-  npm test
-  claw gpio write OUT0 high --yes
+const nextSteps = (steps: string[]) => `
+${steps.map((step) => `  ${step}`).join('\n')}
 
 CLAW is your copy of claw's repository, where \`npm run pack\` makes the release folder.`
+
+const kindOption = () =>
+  new Option('--kind <kind>', 'A board, a chip driver, or a new kind of hardware')
+    .choices(Object.keys(KINDS))
+    .default('board')
 
 export function define(command: Command, flags: GlobalFlags): void {
   command
@@ -22,14 +24,15 @@ export function define(command: Command, flags: GlobalFlags): void {
         `the one plugin command is \`claw plugin new NAME\`. ${mend}`,
       )
     })
-    .usage('new <name>')
+    .usage('new <name> [--kind board|driver|capability]')
     .command('new')
     .allowExcessArguments(false)
-    .description('Write a small working board in TypeScript, with its test')
-    .argument('<name>', 'The new folder, and the board type: lower-case words joined by dashes')
-    .action((name: string) => {
-      const plugin = writePlugin(name, process.cwd())
+    .description('Write a small working plugin in TypeScript, with its tests')
+    .argument('<name>', 'The new folder, board type or chip: lower-case words joined by dashes')
+    .addOption(kindOption())
+    .action((name: string, { kind }: { kind: Kind }) => {
+      const plugin = writePlugin(name, process.cwd(), kind)
       const wrote = `Wrote ${plugin.name} to ${paint('bold', printable(plugin.folder))}. Next:`
-      reportView(`${wrote}\n${nextSteps(name)}`, plugin, flags)
+      reportView(`${wrote}\n${nextSteps(plugin.steps)}`, plugin, flags)
     })
 }
