@@ -32,7 +32,7 @@ export async function resolvePlugin(name: string, setup: Setup): Promise<string 
 export async function importPlugin(name: string, url: string, setup: Setup): Promise<unknown> {
   if (!name.startsWith('@claw/')) {
     const { shareInstall } = await import('./shared-install.js')
-    shareInstall(url, installOf(setup))
+    await shareInstall(url, installOf(setup))
   }
   return (await import(url)).default
 }

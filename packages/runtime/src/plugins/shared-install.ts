@@ -1,5 +1,4 @@
 import module from 'node:module'
-import { resolve } from 'import-meta-resolve'
 
 type Next = (specifier: string, context: { parentURL?: string }) => unknown
 
@@ -18,16 +17,18 @@ export const resolve = (specifier, context, next) =>
 /** Hooks last as long as the process, so each install is added once. */
 const shared = new Set<string>()
 
-function finds(specifier: string, parent: string): boolean {
-  try {
-    return Boolean(resolve(specifier, parent))
-  } catch {
-    return false
-  }
-}
-
 /** If `plugin` cannot find `@claw/core`, makes `@claw/*` imports fall back to `install`'s packages. */
-export function shareInstall(plugin: string, install: string): void {
+export async function shareInstall(plugin: string, install: string): Promise<void> {
+  // In the CLI's bundle a static import is a require(), which fails while an import() is under way.
+  const { resolve } = await import('import-meta-resolve')
+  function finds(specifier: string, parent: string): boolean {
+    try {
+      return Boolean(resolve(specifier, parent))
+    } catch {
+      return false
+    }
+  }
+
   if (shared.has(install) || finds('@claw/core', plugin)) return
   shared.add(install)
   if (!registerHooks) {
