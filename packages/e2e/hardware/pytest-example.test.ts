@@ -13,7 +13,7 @@ test('the pytest example passes on a twin', async () => {
 
 test('under claw lock, it uses the locked bench', async () => {
   const cwd = copyExample('pytest-client')
-  const env = await serveTwin(cwd)
+  const env = await serveTwin(copyExample('pytest-client'))
   // With no config here, a twin would have no heater.
   const line = `rm claw.toml && claw lock --wait 10m -- ${PYTEST}`
   const { status, output } = await runLine(line, cwd, env)

@@ -33,6 +33,7 @@ const within = (folder, options?) =>
 const pages = [
   'README.md',
   'CONTRIBUTING.md',
+  'examples/README.md',
   ...within('docs', { recursive: true }),
   ...['packages', 'boards', 'apps'].flatMap((group) =>
     within(group).map((folder) => join(folder, 'README.md')),
