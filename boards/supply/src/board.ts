@@ -1,8 +1,8 @@
-import { defineBoard, type Peripheral } from '@claw/core'
+import { type DeviceContext, defineBoard, type Peripheral } from '@claw/core'
 import { claimPort } from '@claw/serial'
 import { findChannel } from './channels.js'
 import { DEFAULT_MODEL, modelNamed, SIMULATED } from './models.js'
-import { limitsOf, SupplyPeripheral } from './peripheral.js'
+import { limitsOf, type Setup, SupplyPeripheral } from './peripheral.js'
 import { type Settings, settings } from './settings.js'
 import { SimulatedSupply } from './simulator/instrument.js'
 import type { SimulatedOutput } from './simulator/output.js'
@@ -14,13 +14,21 @@ export interface SupplyTwin {
   channel(channel?: string | number): SimulatedOutput
 }
 
-function simulate({ name, settings }: { name: string; settings: Settings }): Peripheral {
+const setupOf = (settings: Settings, { longLived }: DeviceContext): Setup => ({
+  ...settings,
+  oneShot: longLived === false,
+})
+
+function simulate(
+  { name, settings }: { name: string; settings: Settings },
+  context: DeviceContext,
+): Peripheral {
   const model = modelNamed(settings.model) ?? DEFAULT_MODEL
   const { endpoint, panel } = new SimulatedSupply(model)
   const twin: SupplyTwin = {
     channel: (given) => panel.output(findChannel(limitsOf(settings, model), given).channel),
   }
-  return new SupplyPeripheral(name, settings, endpoint, model, twin)
+  return new SupplyPeripheral(name, setupOf(settings, context), endpoint, model, twin)
 }
 
 export const supplyBoard = defineBoard({
@@ -28,9 +36,14 @@ export const supplyBoard = defineBoard({
   yields: true,
   settings,
   claims: async (entry) => (entry.model === SIMULATED ? [] : claimPort(entry)),
-  create: ({ name, settings }) =>
+  create: ({ name, settings }, context) =>
     settings.model === SIMULATED
-      ? simulate({ name, settings })
-      : new SupplyPeripheral(name, settings, endpointOf(settings), modelNamed(settings.model)),
+      ? simulate({ name, settings }, context)
+      : new SupplyPeripheral(
+          name,
+          setupOf(settings, context),
+          endpointOf(settings),
+          modelNamed(settings.model),
+        ),
   twin: simulate,
 })

@@ -18,6 +18,8 @@ export interface SupplyLimits {
   readonly model?: string
   /** Without a `model`, only those that the config names. */
   readonly channels: readonly Channel[]
+  /** This process ends after its call, so it could not turn an output off later. */
+  readonly oneShot?: boolean
 }
 
 export const CHANNEL_NUMBER = /^(?:ch)? ?(\d+)$/i

@@ -15,7 +15,7 @@ describe.each(['DP832', 'E36312A', 'SPD3303X', 'KA3005P'])('%s on a cable', (mod
     const bench = await plugIn(model)
     panel = bench.panel
     onTestFinished(() => expect(panel.errors).toEqual([]))
-    return supplyBoard.create(found({ port: bench.port, gap_ms: 0 }))
+    return supplyBoard.create(found({ port: bench.port, gap_ms: 0 }), {})
   }
   lifecycleContract(test, { peripheral })
   supplyContract(test, {
@@ -28,7 +28,7 @@ describe.each(['DP832', 'E36312A', 'SPD3303X', 'KA3005P'])('%s on a cable', (mod
 describe.each(MODELS)('the twin of a $name', ({ name: model }) => {
   let twin
   supplyContract(test, {
-    peripheral: () => (twin = supplyBoard.twin(found({ model, port: '/nonexistent' }))),
+    peripheral: () => (twin = supplyBoard.twin(found({ model, port: '/nonexistent' }), {})),
     channel: 1,
     turnKnob: (setVolts) => Object.assign(twin.simulation.channel(1), { setVolts }),
   })

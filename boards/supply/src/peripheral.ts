@@ -13,7 +13,9 @@ import type { Model } from './models.js'
 import type { Settings } from './settings.js'
 import type { Endpoint, Wire } from './wire.js'
 
-export function limitsOf({ channels }: Settings, model?: Model): SupplyLimits {
+export type Setup = Settings & Pick<SupplyLimits, 'oneShot'>
+
+export function limitsOf({ channels, oneShot }: Setup, model?: Model): SupplyLimits {
   const named = Object.entries(channels).map(
     ([name, entry]): Channel => ({
       channel: entry.channel,
@@ -23,9 +25,10 @@ export function limitsOf({ channels }: Settings, model?: Model): SupplyLimits {
       maxOnMs: entry.max_on_ms,
     }),
   )
-  if (!model) return { channels: named }
+  if (!model) return { channels: named, oneShot }
   return {
     model: model.name,
+    oneShot,
     channels: model.channels.map((rating, index) => ({
       ...named.find(({ channel }) => channel === index + 1),
       channel: index + 1,
@@ -50,7 +53,7 @@ export class SupplyPeripheral implements Peripheral {
 
   constructor(
     readonly name: string,
-    private readonly settings: Settings,
+    private readonly settings: Setup,
     private readonly endpoint: Endpoint,
     private readonly model?: Model,
     readonly simulation?: object,

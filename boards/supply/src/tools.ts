@@ -156,6 +156,11 @@ export const supplySet = defineTool({
       const why = `${titleOf(channel)} may be on for ${maxOnMs} ms at most (max_on_ms).`
       throw new ClawError('denied', why)
     }
+    // The runtime would refuse too, but only once the levels had been set.
+    if (args.turnsOn && !args.for_ms && scope.capability('supply').oneShot) {
+      const why = `this command ends at once, so nothing would be left to turn ${titleOf(channel)} off.`
+      throw new ClawError('denied', `${why} Add --hold or --for-ms, or run claw serve.`)
+    }
     return {
       targets: [{ channel: channel.channel }],
       amounts: amountsOf(channel, args),

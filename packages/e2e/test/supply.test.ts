@@ -7,6 +7,15 @@ import { plugIn } from '../../../boards/supply/test/cables.js'
 
 const confirm = true
 const DUT = { channel: 2, max_volts: 3.6, max_amps: 0.5 }
+const OVERCURRENT = {
+  name: 'overcurrent',
+  tool: 'supply_read',
+  args: { channel: 'dut' },
+  value: 'amps',
+  above: 0.3,
+  every_ms: 1000,
+  stop: ['psu'],
+}
 
 async function start(entry, { rules = [], devices = [], options = {}, ...config } = {}) {
   const psu = { name: 'psu', board_type: 'supply', gap_ms: 0, ...entry }
@@ -292,12 +301,28 @@ describe('held outputs', () => {
     expect(panel.outputs.map((output) => output.on)).toEqual([false, false, false])
   })
 
-  test('a one-shot command cuts no power that it could not turn on again', async () => {
-    const { set, dut, lines } = await startBench({ options: { oneShot: true } })
-    Object.assign(dut, { setVolts: 3.3, setAmps: 0.1, on: true })
-    expect((await set({ cycle_ms: 10 })).error).toContain('--hold')
-    expect(settingsIn(lines)).toEqual([])
+  test('a one-shot command that could not hold the output sets no level', async () => {
+    const { set, lines } = await startBench({ options: { oneShot: true } })
+    expect((await set(on)).error).toContain('--hold')
+    expect(lines).toEqual([])
+    expect((await set({ ...on, for_ms: 60_000 })).data.output).toBe('on')
   })
+
+  test.each([
+    ['--hold', {}],
+    ['the interlock', { for_ms: 1000 }],
+  ])(
+    'a one-shot command cuts no power that it could not turn on again: %s',
+    async (words, args) => {
+      const { set, dut, lines } = await startBench({
+        options: { oneShot: true },
+        interlocks: [OVERCURRENT],
+      })
+      Object.assign(dut, { setVolts: 3.3, setAmps: 0.1, on: true })
+      expect((await set({ cycle_ms: 10, ...args })).error).toContain(words)
+      expect(settingsIn(lines)).toEqual([])
+    },
+  )
 
   test('a stop during a cycle leaves the output off', async () => {
     const { set, call, dut, lines } = await startBench()
@@ -331,11 +356,10 @@ describe('held outputs', () => {
 })
 
 test('on a twin, an interlock on current turns the supply off, and latches it', async () => {
-  const overcurrent = { name: 'overcurrent', tool: 'supply_read', args: { channel: 'dut' } }
   const { claw, call, set } = await start(
     { port: '/nonexistent', model: 'DP832', channels: { dut: DUT } },
     {
-      interlocks: [{ ...overcurrent, value: 'amps', above: 0.3, every_ms: 1000, stop: ['psu'] }],
+      interlocks: [OVERCURRENT],
       options: { twin: true },
     },
   )
