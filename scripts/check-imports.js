@@ -20,14 +20,15 @@ const ALLOWED = {
   chips: ['core', 'image', 'tools'],
   runtime: ['core', 'tools'],
   mcp: ['core', 'posix', 'runtime'],
-  cli: ['core', 'posix', 'runtime', 'mcp', 'sim', 'chips', 'agent'],
+  fleet: ['core', 'mcp'],
+  cli: ['core', 'posix', 'runtime', 'mcp', 'sim', 'chips', 'agent', 'fleet'],
 }
 
 /** These are not published. tsup bundles one into each package that has it as a dev dependency. */
 const BUNDLED = ['image']
 
 /** These work with every board, so they name none, outside the table of the three switches. */
-const BOARD_BLIND = ['runtime', 'tools', 'chips', 'mcp']
+const BOARD_BLIND = ['runtime', 'tools', 'chips', 'mcp', 'fleet']
 const SWITCHES = join('packages', 'runtime', 'src', 'config', 'switches.ts')
 
 /** @param {string} path */

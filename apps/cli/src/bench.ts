@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises'
 import { type Claw, ClawError } from '@claw/core'
 import { join } from '@claw/mcp'
 import { boot } from '@claw/runtime'
+import { fleetOf, loadFleet } from './fleet.js'
 import { keepTimersRunning, untilInterrupted } from './lifetime.js'
 import { note, warn } from './output.js'
 import type { GlobalFlags } from './program.js'
@@ -33,18 +34,27 @@ export async function benchOptions({ sim, twin }: GlobalFlags) {
 }
 
 /** The URL of the remote bench that the flags or the environment name. */
-export function remoteOf({ server, sim, twin }: GlobalFlags): string | undefined {
-  if (sim || twin) return undefined
+export function remoteOf({ server, nats, sim, twin }: GlobalFlags): string | undefined {
+  if (sim || twin || nats !== undefined) return undefined
   // An unset variable in a script must not turn a remote command into a local one.
   if (server?.trim() === '') throw new ClawError('invalid_argument', '--server needs a URL.')
   return server ?? (process.env.CLAW_SERVER?.trim() || undefined)
 }
 
+export const isRemote = (flags: GlobalFlags): boolean => Boolean(remoteOf(flags) ?? fleetOf(flags))
+
+/** The variables that lead another process to the remote bench that the flags name. */
+export function remoteEnv(flags: GlobalFlags): Record<string, string | undefined> {
+  const { nats, bench } = fleetOf(flags) ?? {}
+  return { CLAW_SERVER: remoteOf(flags), CLAW_NATS: nats, CLAW_BENCH: bench }
+}
+
 /** What `join` takes after the config, for these flags. */
-export const joinOptions = async (flags: GlobalFlags) => ({
-  ...(await benchOptions(flags)),
-  env: { ...process.env, CLAW_SERVER: remoteOf(flags) },
-})
+export async function joinOptions(flags: GlobalFlags) {
+  // Here, a missing package is explained with the command that installs it.
+  if (fleetOf(flags)) await loadFleet()
+  return { ...(await benchOptions(flags)), env: { ...process.env, ...remoteEnv(flags) } }
+}
 
 /** The bench that the flags name, held by this process. */
 export async function bootBench(

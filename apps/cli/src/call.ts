@@ -1,5 +1,5 @@
 import { type CallOptions, type Claw, ClawError, type ToolResult } from '@claw/core'
-import { remoteOf } from './bench.js'
+import { isRemote } from './bench.js'
 import { interrupted } from './lifetime.js'
 import { report } from './output.js'
 import type { GlobalFlags } from './program.js'
@@ -63,7 +63,7 @@ export async function callAndReport(
   args: Args,
   flags: GlobalFlags,
 ): Promise<ToolResult> {
-  if (remoteOf(flags) && args.file && String(args.background).toLowerCase() === 'true') {
+  if (isRemote(flags) && args.file && String(args.background).toLowerCase() === 'true') {
     throw new ClawError('invalid_argument', JOB_LOSES_FILE)
   }
   const result = explainConfirmation(await callAndConfirm(claw, tool, args, flags))

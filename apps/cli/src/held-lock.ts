@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Claw, ClawError, type ToolResult } from '@claw/core'
 import { locateBench } from '@claw/runtime'
-import { joinBench, remoteOf } from './bench.js'
+import { isRemote, joinBench, joinOptions, remoteEnv } from './bench.js'
+import { fleetOf, type Labels, loadFleet, needFleet } from './fleet.js'
 import { interrupted } from './lifetime.js'
 import { AS_OPERATOR, combine } from './operator.js'
 import { note } from './output.js'
@@ -17,6 +18,8 @@ const START_TRIES = 50
 export interface LockRequest {
   devices?: string[]
   waitMs: number
+  /** Takes any bench of the fleet that has these. */
+  labels?: Labels
 }
 
 export interface HeldLock {
@@ -46,7 +49,7 @@ async function joinOrServe(flags: GlobalFlags): Promise<OpenBench> {
       return { ...(await serveBench(flags)), isOwn: true }
     } catch (error) {
       const isRace = ['busy', 'disconnected'].includes(ClawError.from(error).code)
-      if (!isRace || remoteOf(flags) || tries === START_TRIES) throw error
+      if (!isRace || isRemote(flags) || tries === START_TRIES) throw error
       await sleep(RETRY_MS)
     }
   }
@@ -98,13 +101,40 @@ export function holdLock(
   }
 }
 
-/** Locks devices of the bench that the flags name, and serves that bench if nothing else does. */
-export async function takeLock(
+async function takeAnyBench(
   flags: GlobalFlags,
-  { devices, waitMs }: LockRequest,
+  request: LockRequest & { labels: Labels },
+  env: HeldLock['env'],
 ): Promise<HeldLock> {
+  needFleet('--label', flags)
+  if (flags.bench !== undefined) {
+    throw new ClawError('invalid_argument', 'give either --label or --bench.')
+  }
+  const { lockAnyBench } = await loadFleet()
+  const options = { ...(await joinOptions(flags)), config: flags.config, signal: interrupted }
+  const { bench, claw, ...lock } = await lockAnyBench({
+    ...options,
+    ...request,
+    client,
+    ttlMs: TTL_MS,
+  })
+  note(`Locked bench ${bench}.`)
+  return holdLock({ claw, isOwn: false, close: claw.close }, lock, { ...env, CLAW_BENCH: bench })
+}
+
+/** Locks devices of the bench that the flags name, and serves that bench if nothing else does. */
+export async function takeLock(flags: GlobalFlags, request: LockRequest): Promise<HeldLock> {
+  const { devices, waitMs, labels } = request
   const endMs = performance.now() + waitMs
-  const env = { CLAW_SERVER: remoteOf(flags), CLAW_CONFIG: locateBench(flags.config).configFile }
+  const env = { ...remoteEnv(flags), CLAW_CONFIG: locateBench(flags.config).configFile }
+  if (labels) return takeAnyBench(flags, { ...request, labels }, env)
+  const fleet = fleetOf(flags)
+  if (fleet && !fleet.bench) {
+    throw new ClawError(
+      'invalid_argument',
+      'say which bench, with --label KEY=VALUE or --bench NAME.',
+    )
+  }
   for (;;) {
     const bench = await joinOrServe(flags)
     const wait_ms = Math.max(0, Math.ceil(endMs - performance.now()))

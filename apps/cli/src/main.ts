@@ -43,10 +43,16 @@ const LATER_COMMANDS: Entry[] = [
   ['reload', 'Apply the policy files as they are now', () => import('./commands/reload.js')],
   ['lock', 'Run a command with the bench to itself', () => import('./commands/lock.js')],
   ['unlock', "Break somebody else's lock", () => import('./commands/unlock.js')],
+  ['bench', 'List the benches of a fleet', () => import('./commands/bench.js')],
+  ['fleet', 'Set up a NATS server for many benches', () => import('./commands/fleet.js')],
 ]
 
-/** These work on this machine's own files and hardware. */
-const LOCAL_COMMANDS = ['init', 'log', 'serve']
+/** These work on this machine's own files and hardware, so they refuse these flags. */
+const LOCAL_COMMANDS = new Map<string, (keyof GlobalFlags)[]>([
+  ['init', ['server', 'nats', 'bench']],
+  ['log', ['server', 'nats', 'bench']],
+  ['serve', ['server']],
+])
 
 const namesOf = (commands: Entry[]) => commands.map(([name]) => name)
 
@@ -60,11 +66,10 @@ async function run(program: Command, argv: string[]): Promise<void> {
   const flags = program.opts<GlobalFlags>()
   const words = takeGlobalFlags(program, argv)
   const [first = '--help'] = words
-  if (flags.server !== undefined && LOCAL_COMMANDS.includes(first)) {
-    throw new ClawError(
-      'invalid_argument',
-      `claw ${first} has no --server. Run it on that machine.`,
-    )
+  const remote = LOCAL_COMMANDS.get(first)?.find((flag) => flags[flag] !== undefined)
+  if (remote) {
+    const message = `claw ${first} has no --${remote}. Run it on that machine.`
+    throw new ClawError('invalid_argument', message)
   }
   const isTool = await isToolLine(words, flags)
   for (const [name, summary, load] of [...RESERVED_COMMANDS, ...LATER_COMMANDS]) {

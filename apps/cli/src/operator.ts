@@ -42,7 +42,7 @@ export async function operate(
   const call = (claw: Claw) => claw.call(tool, args, AS_OPERATOR)
   const answers: (ToolResult | Promise<ToolResult>)[] = []
   const onFailure = (error: unknown) => answers.push(failure(error))
-  for await (const claw of joinAsOperator(flags, { skipIdle, onFailure })) {
+  for await (const claw of joinAsOperator(flags, { skipIdle, skipTools: true, onFailure })) {
     answers.push(call(claw).finally(() => claw.close()))
   }
   if (answers.length > 0) return combine(await Promise.all(answers))

@@ -7,6 +7,8 @@ import { flagsOf } from './tool-syntax.js'
 
 /** The tools that these words could run. A bench that does not open has none. */
 export async function toolsNamedBy(words: string[], flags: GlobalFlags): Promise<ToolInfo[]> {
+  // The fleet came after these commands and flags, so there they always win.
+  if (!flags.sim && !flags.twin && (flags.nats ?? process.env.CLAW_NATS)) return []
   const { withBench } = await import('./bench.js')
   const use = { allowStale: true, onWarning() {} }
   const tools = await withBench(flags, use, (claw) => claw.tools()).catch(() => [])

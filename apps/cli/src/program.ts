@@ -10,6 +10,8 @@ export interface GlobalFlags {
   sim?: boolean
   twin?: boolean
   server?: string
+  nats?: string
+  bench?: string
   yes?: boolean
 }
 
@@ -26,6 +28,8 @@ const RESERVED_FLAGS: Flag[] = [
 /** New global flags go here. After the name of a tool, its argument of the same name wins. */
 export const LATER_FLAGS: Flag[] = [
   ['--server <url>', 'Use the bench of `claw serve --http` at this URL'],
+  ['--nats <url>', 'Use the fleet of benches on this NATS server'],
+  ['--bench <name>', 'Use only this bench of the fleet'],
   ['--twin', 'Run your own config on simulated hardware'],
 ]
 

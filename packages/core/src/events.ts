@@ -25,6 +25,8 @@ export interface EventFilter {
   /** Resumes after this `seq`. 0 starts at the oldest event kept. The default is from now on. */
   after?: number
   types?: readonly string[]
+  /** In a fleet, only this bench's. Each event of a fleet has its `bench`. */
+  bench?: string
   /** Ends the iteration, as closing the bench does. */
   signal?: AbortSignal
 }

@@ -18,6 +18,8 @@ export interface JoinEachOptions extends JoinOptions {
   onFailure?(error: ClawError): void
   /** Passes over a lone `claw mcp` that has had no call, and so holds no device. */
   skipIdle?: boolean
+  /** A fleet is joined without asking for its tools, so that a stop waits for nothing. */
+  skipTools?: boolean
   /** For looking again later: the processes in it are passed over, and new ones are added. */
   joined?: Map<string, Claw>
 }

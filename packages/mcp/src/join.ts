@@ -12,7 +12,8 @@ import { joinStream } from './stream.js'
  *
  * Given what `boot` takes, it returns undefined if that config has no server, and rejects with
  * `invalid_config` if the policy on disk is not the server's. Given a URL, or with `CLAW_SERVER`
- * set, it joins `claw serve --http` there, and rejects if it cannot connect.
+ * set, it joins `claw serve --http` there, and rejects if it cannot connect. With `CLAW_NATS`
+ * set, it joins that fleet, or its bench `CLAW_BENCH`, as `joinFleet` in `@claw/fleet` does.
  */
 export async function join(
   config?: string | URL | Config,
@@ -42,6 +43,8 @@ export async function* joinEach(
   }
 }
 
+const TWO_PLACES = 'CLAW_SERVER and CLAW_NATS are both set. Unset one.'
+
 type Process = [address: string, connect: () => Promise<Claw | undefined>]
 
 function findProcesses(config: Parameters<typeof join>[0], options: JoinEachOptions): Process[] {
@@ -51,9 +54,14 @@ function findProcesses(config: Parameters<typeof join>[0], options: JoinEachOpti
   // A server is known by its config's file. An object would pass for "no config".
   if (typeof config === 'object') return []
   const { env = process.env, only, twin, operator, skipIdle } = options
-  const url = env.CLAW_SERVER?.trim()
+  const [url, nats] = [env.CLAW_SERVER?.trim(), env.CLAW_NATS?.trim()]
   // `only` is how the simulator is chosen. Neither it nor a twin may ever reach a real bench.
-  if (url && !only && !twin) return [[url, () => joinUrl(url, config, options)]]
+  if (!only && !twin) {
+    if (url && nats) throw new ClawError('invalid_config', TWO_PLACES)
+    if (url) return [[url, () => joinUrl(url, config, options)]]
+    if (nats)
+      return [[nats, async () => (await import('./fleet-loader.js')).joinFleet(config, options)]]
+  }
 
   const bench = locateBench(config, options)
   if (!hasSockets(bench)) return []

@@ -19,6 +19,8 @@ interface Approval {
   id: string
   text: string
   client: string
+  /** In a fleet. */
+  bench?: string
 }
 
 interface Question extends Approval {
@@ -66,13 +68,14 @@ class Approver {
 }
 
 async function ask(approver: Approver, question: Question, flags: GlobalFlags): Promise<void> {
-  const { id, client, text, claw } = question
+  const { id, client, text, bench, claw } = question
+  const asker = bench ? `${client}, on bench ${bench}` : client
   const over = new AbortController()
-  const answer = askPerson(`${client}: ${text}`, over.signal).finally(() => over.abort())
+  const answer = askPerson(`${asker}: ${text}`, over.signal).finally(() => over.abort())
   let isWaiting = true
   try {
     while (isWaiting && (await Promise.race([answer, pause(POLL_MS)])) === undefined) {
-      isWaiting = (await approver.poll()).some((each) => each.id === id)
+      isWaiting = (await approver.poll()).some((each) => each.id === id && each.bench === bench)
     }
   } finally {
     over.abort()
@@ -84,7 +87,11 @@ async function ask(approver: Approver, question: Question, flags: GlobalFlags): 
     note('That call no longer waits: it was cancelled, stopped or answered elsewhere.')
     return pause(AFTER_WITHDRAWAL_MS)
   }
-  const result = await claw.call('operator/answer', { id, allow }, AS_OPERATOR)
+  const result = await claw.call(
+    'operator/answer',
+    { id, allow, ...(bench && { bench }) },
+    AS_OPERATOR,
+  )
   if (result.success) report(result, flags)
   else warn(result.error)
 }

@@ -2,7 +2,7 @@ import { resolve } from 'node:path'
 import { ClawError } from '@claw/core'
 import { locateBench } from '@claw/runtime'
 import type { Command } from 'commander'
-import { remoteOf, withBench } from '../bench.js'
+import { isRemote, withBench } from '../bench.js'
 import { reportView } from '../output.js'
 import type { GlobalFlags } from '../program.js'
 import { checkBench, listDevices } from '../setup/bench-checks.js'
@@ -19,7 +19,6 @@ function checkConfig(file: string | undefined, { sim }: GlobalFlags): Finding[] 
 async function examine(flags: GlobalFlags): Promise<Finding[]> {
   const { configFile } = locateBench(flags.config)
   const machine = thisMachine(configFile ?? resolve('claw.toml'))
-  const isRemote = remoteOf(flags) !== undefined
   const warnings: string[] = []
   return withBench(flags, { onWarning: (text) => warnings.push(text) }, async (claw, served) => {
     const loaded = claw.plugins().map(({ name, source }) => source ?? name)
@@ -27,12 +26,12 @@ async function examine(flags: GlobalFlags): Promise<Finding[]> {
     const ports = devices.flatMap(({ board_type, settings, path }) =>
       board_type === 'serial' && settings && String(path).startsWith('/dev/') ? String(path) : [],
     )
-    const isHere = !flags.sim && !flags.twin && !isRemote
+    const isHere = !flags.sim && !flags.twin && !isRemote(flags)
     const faults = isHere ? checkMachine(machine, { loaded, served, ports }) : []
     // The machine's finding has the exact mend, so it stands for the device on that node.
     const others = devices.filter(({ path }) => !faults.some(({ subject }) => subject === path))
     const bench = await checkBench(claw, others, warnings)
-    return [...(isRemote ? [] : checkConfig(configFile, flags)), ...bench, ...faults]
+    return [...(isRemote(flags) ? [] : checkConfig(configFile, flags)), ...bench, ...faults]
   })
 }
 

@@ -5,10 +5,17 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { ClawError } from '@claw/core'
 import type { Command } from 'commander'
 import { duration } from '../duration.js'
+import { addLabel, type Labels } from '../fleet.js'
 import { type HeldLock, takeLock } from '../held-lock.js'
 import { untilInterrupted } from '../lifetime.js'
 import { report } from '../output.js'
 import type { GlobalFlags } from '../program.js'
+
+interface Options {
+  device?: string[]
+  label?: Labels
+  wait?: number
+}
 
 /** What is left of the 2 s in which claw exits, once the safe state has had its time. */
 const GRACE_MS = 300
@@ -40,9 +47,10 @@ export function define(command: Command, flags: GlobalFlags): void {
     .usage('[options] -- <command...>')
     .argument('<command...>', 'What to run. Its claw commands and join() use the lock')
     .option('--device <names...>', 'Lock only these devices')
+    .option('--label <key=value...>', 'Take any free bench of the fleet that has these', addLabel)
     .option('--wait <time>', 'Wait this long for them, such as 30s or 10m', duration('--wait'))
-    .action(async (words: string[], { device, wait = 0 }: { device?: string[]; wait?: number }) => {
-      const lock = await takeLock(flags, { devices: device, waitMs: wait })
+    .action(async (words: string[], { device, label, wait = 0 }: Options) => {
+      const lock = await takeLock(flags, { devices: device, labels: label, waitMs: wait })
       let status = 0
       try {
         status = await run(words, lock)

@@ -1,7 +1,7 @@
 import { ClawError } from '@claw/core'
 import { type AuditEntry, readAuditLog } from '@claw/runtime'
 import type { Command } from 'commander'
-import { remoteOf } from '../bench.js'
+import { isRemote } from '../bench.js'
 import { parseDuration } from '../duration.js'
 import { interrupted } from '../lifetime.js'
 import { formatEntry } from '../log-view.js'
@@ -57,7 +57,7 @@ async function showLog(wanted: LogFlags, flags: GlobalFlags): Promise<void> {
     reportView(view, { entries }, flags)
   }
   const twin = flags.twin && !flags.sim
-  if (remoteOf(flags)) note("This is this machine's log. CLAW_SERVER's bench keeps its own.")
+  if (isRemote(flags)) note("This is this machine's log. A remote bench keeps its own.")
   const seen = new Set<string>()
   const latest: AuditEntry[] = []
   let count = 0

@@ -1,9 +1,13 @@
 import { join } from 'node:path'
 import { ClawError, printable } from '@claw/core'
+import type { FleetMember } from '@claw/fleet'
 import { serveHttp } from '@claw/mcp'
+import { identifyBench } from '@claw/runtime'
 import { type Command, InvalidArgumentError } from 'commander'
+import { benchOptions } from '../bench.js'
+import { addLabel, type Labels, loadFleet, membershipOf } from '../fleet.js'
 import { untilInterrupted } from '../lifetime.js'
-import { reportView } from '../output.js'
+import { note, reportView, warn } from '../output.js'
 import type { GlobalFlags } from '../program.js'
 import { serveBench } from '../serving.js'
 import { loadToken } from '../token.js'
@@ -14,6 +18,7 @@ interface Options {
   http?: number
   host?: string
   allowHost?: string[]
+  label?: Labels
 }
 
 function parsePort(text: string): number {
@@ -23,12 +28,18 @@ function parsePort(text: string): number {
   )
 }
 
-async function serve({ http: port, host, allowHost }: Options, flags: GlobalFlags): Promise<void> {
+async function serve(options: Options, flags: GlobalFlags): Promise<void> {
+  const { http: port, host, allowHost, label } = options
   if (port === undefined && (host ?? allowHost) !== undefined) {
     throw new ClawError('invalid_argument', '--host and --allow-host need --http PORT.')
   }
+  const identity = await identifyBench(flags.config, await benchOptions(flags))
+  const membership = membershipOf(flags, identity, label)
+  if (!membership && flags.nats) note('A simulated bench stays out of the fleet.')
+  const fleet = membership && (await loadFleet())
   const { claw, home, socket, close } = await serveBench(flags)
   let http: Awaited<ReturnType<typeof serveHttp>> | undefined
+  let member: FleetMember | undefined
   try {
     const data: Record<string, string> = { socket }
     let where = `Serving at ${socket}, until Ctrl-C.`
@@ -43,11 +54,17 @@ async function serve({ http: port, host, allowHost }: Options, flags: GlobalFlag
     }
     // The first call wakes the bench, which drives its safe levels.
     const devices = await claw.call('device_list', {}, { client: 'serve' })
+    if (fleet) {
+      member = await fleet.serveFleet(claw, { ...membership, onWarning: warn })
+      data.bench = membership.bench
+      where += `\nIn the fleet as ${membership.bench}.`
+    }
     reportView(printable(`${devices.output}\n${where}`.trim()), data, flags)
-    await untilInterrupted()
+    const failure = await Promise.race([untilInterrupted(), ...(member ? [member.failed] : [])])
+    if (failure) throw failure
   } finally {
     await claw.close()
-    await http?.close()
+    await Promise.all([http?.close(), member?.close()])
     await close()
   }
 }
@@ -57,5 +74,10 @@ export function define(command: Command, flags: GlobalFlags): void {
     .option('--http <port>', 'Also serve MCP over HTTP, with a bearer token', parsePort)
     .option('--host <address>', 'Listen on this address in place of 127.0.0.1')
     .option('--allow-host <names...>', "Accept these names in Host and Origin, such as a proxy's")
+    .option(
+      '--label <key=value...>',
+      'With --nats and --bench, what `claw lock --label` finds it by',
+      addLabel,
+    )
     .action((options: Options) => serve(options, flags))
 }

@@ -25,7 +25,7 @@ function formatCell(value: unknown): string {
 }
 
 function formatSection(title: string, rows: Row[]): string {
-  const all = COLUMNS[title] ?? [...new Set(rows.flatMap(Object.keys))]
+  const all = [...new Set(['bench', ...(COLUMNS[title] ?? rows.flatMap(Object.keys))])]
   const columns = all.filter((column) => rows.some((row) => row[column] != null))
   const table = formatTable([
     columns.map((column) => paint('dim', printable(column))),

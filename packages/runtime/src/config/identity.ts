@@ -18,6 +18,8 @@ export interface BenchIdentity extends BenchLocation {
   afterReload?(): Promise<BenchIdentity>
   /** The config's `[agent]` table. */
   agent: NonNullable<Config['agent']>
+  /** The config's `[fleet]` table. */
+  fleet?: Config['fleet']
 }
 
 /** Finds the config and does not read it, so a stop reaches a server whose config is broken now. */
@@ -37,6 +39,7 @@ export async function identifyBench(
     policyDigest: digestPolicy({ ...loaded, policies }),
     settingsDigest: digestSettings(loaded),
     agent: loaded.config.agent,
+    fleet: loaded.config.fleet,
     afterReload: async () => identify((await readSetup(config, options)).policies),
   })
   return identify(loaded.policies)

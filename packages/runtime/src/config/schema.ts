@@ -113,6 +113,15 @@ export const configSchema = arg.object({
   tools: arg.record(arg.object({ enabled: arg.boolean() })).default({}),
   policy,
   interlocks: arg.list(arg.record()).default([]),
+  fleet: optionalTable({
+    nats: arg.string().optional(),
+    bench: arg.string().optional(),
+    labels: arg.record(arg.string()).optional(),
+    creds: arg.string().optional(),
+    ca: arg.string().optional(),
+    cert: arg.string().optional(),
+    key: arg.string().optional(),
+  }),
   agent: optionalTable({
     base_url: arg.string().optional(),
     model: arg.string().optional(),
@@ -147,5 +156,15 @@ export interface Config {
     rules?: readonly (Table & { access?: Access })[]
   }
   interlocks?: readonly Table[]
+  /** Only `claw serve` reads it. */
+  fleet?: {
+    nats?: string
+    bench?: string
+    labels?: Record<string, string>
+    creds?: string
+    ca?: string
+    cert?: string
+    key?: string
+  }
   agent?: { base_url?: string; model?: string; max_steps?: number }
 }

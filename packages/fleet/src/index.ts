@@ -1,0 +1,5 @@
+export { type FleetOptions, joinFleet } from './join.js'
+export { type FleetLock, type LockOptions, lockAnyBench } from './lock-any.js'
+export type { Login } from './login.js'
+export { type FleetMember, type MemberOptions, serveFleet } from './member.js'
+export { createServerConfig, type ServerConfigOptions } from './server-config.js'
