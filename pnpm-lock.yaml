@@ -32,6 +32,9 @@ importers:
       '@modelcontextprotocol/server':
         specifier: ^2.6.0
         version: 2.6.0
+      '@nats-io/transport-node':
+        specifier: ~3.3.1
+        version: 3.3.1
       '@serialport/bindings-cpp':
         specifier: ^13.0.0
         version: 13.0.0
@@ -145,6 +148,9 @@ importers:
       '@claw/fixtures':
         specifier: workspace:*
         version: link:../../packages/fixtures
+      '@claw/fleet':
+        specifier: workspace:^
+        version: link:../../packages/fleet
       '@claw/line-protocol':
         specifier: workspace:^
         version: link:../../boards/line-protocol
@@ -190,6 +196,9 @@ importers:
       '@modelcontextprotocol/server':
         specifier: ^2.6.0
         version: 2.6.0
+      '@nats-io/transport-node':
+        specifier: ~3.3.1
+        version: 3.3.1
       '@types/i2c-bus':
         specifier: ^5.1.2
         version: 5.1.2
@@ -285,6 +294,9 @@ importers:
       '@claw/fixtures':
         specifier: workspace:*
         version: link:../../packages/fixtures
+      '@claw/fleet':
+        specifier: workspace:^
+        version: link:../../packages/fleet
       '@claw/gdb':
         specifier: workspace:^
         version: link:../../boards/gdb
@@ -694,6 +706,9 @@ importers:
       '@claw/fixtures':
         specifier: workspace:*
         version: link:../fixtures
+      '@claw/fleet':
+        specifier: workspace:^
+        version: link:../fleet
       '@claw/gdb':
         specifier: workspace:^
         version: link:../../boards/gdb
@@ -745,6 +760,9 @@ importers:
       '@modelcontextprotocol/client':
         specifier: ^2.6.0
         version: 2.6.0
+      '@nats-io/transport-node':
+        specifier: ~3.3.1
+        version: 3.3.1
       koffi:
         specifier: ^3.3.6
         version: 3.3.6
@@ -760,6 +778,22 @@ importers:
       koffi:
         specifier: ^3.3.6
         version: 3.3.6
+
+  packages/fleet:
+    dependencies:
+      '@claw/core':
+        specifier: workspace:^
+        version: link:../core
+      '@claw/mcp':
+        specifier: workspace:^
+        version: link:../mcp
+      '@nats-io/transport-node':
+        specifier: ~3.3.1
+        version: 3.3.1
+    devDependencies:
+      '@claw/fixtures':
+        specifier: workspace:*
+        version: link:../fixtures
 
   packages/image:
     dependencies:
@@ -1407,6 +1441,21 @@ packages:
   '@modelcontextprotocol/server@2.6.0':
     resolution: {integrity: sha512-pNAHpwuJ7EhB70XxG3EQOiRSe7/LMA70OaHzK38xnoUaSl/tVxTlqE2OR3fHDcwJsPyS6wNqLMlT4pvWiG7iFg==}
     engines: {node: '>=20'}
+
+  '@nats-io/nats-core@3.3.1':
+    resolution: {integrity: sha512-myFXGTo4cCfKrsLDjkoEz7FjjjvSfBRjun7Qx3n3Z5OzW4JUY8Ou7VQsGAdXLQxHN3ae/XNXvmXxshDoFPex4w==}
+
+  '@nats-io/nkeys@2.0.3':
+    resolution: {integrity: sha512-JVt56GuE6Z89KUkI4TXUbSI9fmIfAmk6PMPknijmuL72GcD+UgIomTcRWiNvvJKxA01sBbmIPStqJs5cMRBC3A==}
+    engines: {node: '>=18.0.0'}
+
+  '@nats-io/nuid@2.0.3':
+    resolution: {integrity: sha512-TpA3HEBna/qMVudy+3HZr5M3mo/L1JPofpVT4t0HkFGkz2Cn9wrlrQC8tvR8Md5Oa9//GtGG26eN0qEWF5Vqew==}
+    engines: {node: '>= 18.x'}
+
+  '@nats-io/transport-node@3.3.1':
+    resolution: {integrity: sha512-GBvY0VcvyQEILgy5bjpqU1GpDYmSF06bW59I7cewZuNGS9u3AoV/gf+a+3ep45T/Z+UC661atq/b7x+QV12w+Q==}
+    engines: {node: '>= 18.0.0'}
 
   '@noble/ciphers@2.5.0':
     resolution: {integrity: sha512-8GB6VZwFrAex77/Mu3UBHhoTKxod8lc0yXxoGyhhyp9uXDLBVE4LoIQCJyOcQInmU7s7GcT0jqa3Vm7aTu7Xww==}
@@ -2838,6 +2887,9 @@ packages:
     resolution: {integrity: sha512-Gbr1JioMrSQDTDOsDiyTslb5SHtmsoG51U9N10umeX/in6wvQL0Ph978WyMR1e4nc6L9j/xPFLdq/wMJRuEHbw==}
     hasBin: true
 
+  tweetnacl@1.0.3:
+    resolution: {integrity: sha512-6rt+RN7aOi1nGMyC4Xa5DdYiukl2UWCbcJft7YhxReBGQD7OAM8Pbxw6YMo4r2diNEA8FEmu32YOn9rhaiE5yw==}
+
   typescript@5.9.3:
     resolution: {integrity: sha512-jl1vZzPDinLr9eUt3J/t7V6FgNEw9QjvBPdysz9KfQDD41fQrC2Y4vKQdiaUpFT4bXlb1RHhLpp8wtm6M5TgSw==}
     engines: {node: '>=14.17'}
@@ -3496,6 +3548,23 @@ snapshots:
       '@modelcontextprotocol/core': 2.6.0
       '@opentelemetry/api': 1.9.1
       zod: 4.6.7
+
+  '@nats-io/nats-core@3.3.1':
+    dependencies:
+      '@nats-io/nkeys': 2.0.3
+      '@nats-io/nuid': 2.0.3
+
+  '@nats-io/nkeys@2.0.3':
+    dependencies:
+      tweetnacl: 1.0.3
+
+  '@nats-io/nuid@2.0.3': {}
+
+  '@nats-io/transport-node@3.3.1':
+    dependencies:
+      '@nats-io/nats-core': 3.3.1
+      '@nats-io/nkeys': 2.0.3
+      '@nats-io/nuid': 2.0.3
 
   '@noble/ciphers@2.5.0': {}
 
@@ -4734,6 +4803,8 @@ snapshots:
       '@turbo/linux-arm64': 2.11.14
       '@turbo/windows-64': 2.11.14
       '@turbo/windows-arm64': 2.11.14
+
+  tweetnacl@1.0.3: {}
 
   typescript@5.9.3: {}
 

@@ -1,5 +1,6 @@
 // Usage: npm run bench [NAME...]. Prints the figures of docs/performance.md.
 import { cpus } from 'node:os'
+import { fleet, fleetFiles } from './measures/fleet.js'
 import { devices, dump } from './measures/growth.js'
 import { mcp, resident } from './measures/mcp.js'
 import { reflash } from './measures/reflash.js'
@@ -24,6 +25,8 @@ const MEASURES = {
   reflash,
   devices,
   safety,
+  fleet,
+  'fleet-files': fleetFiles,
   watch,
 }
 

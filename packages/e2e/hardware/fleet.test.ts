@@ -12,7 +12,10 @@ import { startClaw } from '../test/cli-process.js'
 
 const confirm = true
 const ASKS = '[policy]\naccess = "ask"'
-const flashBench = (sizeBytes) => [createBench({ spi: new SpiFlash({ sizeBytes, timeScale: 0 }) }).plugin, chips]
+const flashBench = (sizeBytes) => [
+  createBench({ spi: new SpiFlash({ sizeBytes, timeScale: 0 }) }).plugin,
+  chips,
+]
 
 test('an agent sees each tool once, and each call reaches the bench that it names', async () => {
   const fleet = await startFleet(['b1', 'b2', 'b3'])

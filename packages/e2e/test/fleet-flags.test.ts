@@ -16,7 +16,9 @@ test('CLAW_NATS never falls back to local hardware, in a command or a script', a
 
 test.each(['--sim', '--twin'])('%s ignores the fleet, as a caller and as a bench', async (flag) => {
   const cwd = createFolder({ 'claw.toml': '[fleet]\nnats = "nowhere"\nbench = "b1"' })
-  expect(await claw(`device list ${flag} --nats nowhere`, { cwd, env })).toMatchObject({ status: 0 })
+  expect(await claw(`device list ${flag} --nats nowhere`, { cwd, env })).toMatchObject({
+    status: 0,
+  })
   expect(await join(undefined, { cwd, env, twin: true })).toBeUndefined()
   await startClaw(`serve ${flag}`, { cwd, env }).shows('Serving at')
 })

@@ -20,7 +20,10 @@ test('where benches differ, the tool accepts what either does, and writes if eit
   const list = new ToolList()
   list.add([tool({ led: { enum: ['red'] }, times: { type: 'integer', maximum: 3 } })])
   list.add([
-    tool({ led: { enum: ['blue'] }, times: { type: 'integer', maximum: 9 }, hz: {} }, { canWrite: true }),
+    tool(
+      { led: { enum: ['blue'] }, times: { type: 'integer', maximum: 9 }, hz: {} },
+      { canWrite: true },
+    ),
   ])
   expect(list.all[1]).toMatchObject({ canWrite: true, hints: { destructive: true } })
   expect(list.all[1].parameters).toEqual({
