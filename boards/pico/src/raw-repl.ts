@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { ClawError, printable } from '@claw/core'
-import { openPort } from '@claw/serial'
+import { openExchange } from '@claw/serial'
 
 const [CTRL_A, CTRL_B, CTRL_C, CTRL_D] = ['\x01', '\x02', '\x03', '\x04']
 const BANNER = /raw REPL; CTRL-B to exit\r?\n>/
@@ -9,8 +8,6 @@ const RESULT = new RegExp(`OK([^${CTRL_D}]*)${CTRL_D}([^${CTRL_D}]*)${CTRL_D}>`)
 const ENTRY_ATTEMPTS = 10
 const ENTRY_MS = 500
 const RUN_MS = 10_000
-const POLL_MS = 2
-const KEPT_CHARACTERS = 4096
 
 /** Runs Python on the board, and gives what it printed. Keep the code to a few hundred bytes. */
 export type Run = (code: string) => Promise<string>
@@ -21,32 +18,25 @@ export async function inRawRepl<T>(
   signal: AbortSignal,
   work: (run: Run) => Promise<T>,
 ): Promise<T> {
-  let heard = ''
-  let hangUp: ClawError | undefined
-  const port = await openPort(path, {
-    onData(chunk) {
-      heard = (heard + chunk.toString('latin1')).slice(-KEPT_CHARACTERS)
-    },
-    onHangUp(error) {
-      hangUp = error
-    },
-  })
+  const { port, request, close } = await openExchange(path)
 
+  /** The match, or nothing if the board was silent or sent only other text. */
   async function exchange(text: string, reply: RegExp, timeoutMs: number) {
-    heard = ''
-    await port.write(Buffer.from(text), { signal })
-    for (const deadline = performance.now() + timeoutMs; performance.now() < deadline; ) {
-      await sleep(POLL_MS, undefined, { signal })
-      if (hangUp) throw hangUp
-      const match = reply.exec(heard)
-      if (match) return match
+    const match = (received: Buffer) => reply.exec(received.toString('latin1'))
+    const isComplete = (received: Buffer) => match(received) !== null
+    try {
+      return match(await request(Buffer.from(text), { isComplete, timeoutMs, signal }))
+    } catch (error) {
+      if (['timeout', 'protocol'].includes(ClawError.from(error).code)) return undefined
+      throw error
     }
-    return undefined
   }
 
   async function enter() {
     for (let attempt = 0; attempt < ENTRY_ATTEMPTS; attempt++) {
-      if (await exchange(`${CTRL_C}${CTRL_C}\r${CTRL_A}`, BANNER, ENTRY_MS)) return
+      // Sent by itself, since a request waits for silence, and the program may never stop printing.
+      await request(Buffer.from(CTRL_C + CTRL_C), { timeoutMs: ENTRY_MS, signal })
+      if (await exchange(`\r${CTRL_A}`, BANNER, ENTRY_MS)) return
     }
     throw new ClawError(
       'timeout',
@@ -79,6 +69,6 @@ export async function inRawRepl<T>(
       if (port.isOpen) await port.write(Buffer.from(CTRL_B + CTRL_D))
     }
   } finally {
-    await port.close()
+    await close()
   }
 }
