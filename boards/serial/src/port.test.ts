@@ -54,16 +54,23 @@ onLinux('when a target stops reading, every write that succeeded still arrives',
   const port = await openPort(`/dev/pts/${number.readInt32LE()}`, { onData() {} })
   onTestFinished(() => port.close().then(() => closeSync(target)))
 
-  let written = 0
-  async function fill() {
-    for (; ; written += 100) await port.write(Buffer.alloc(100), { timeoutMs: 100 })
+  // The kernel moves a pty's bytes on in the background, so one timeout does not show that it is full.
+  const accepted: string[] = []
+  for (let [count, timeouts] = [0, 0]; timeouts < 3; count++) {
+    const text = `<${count}>`.padEnd(100, '.')
+    const error = await port.write(Buffer.from(text), { timeoutMs: 100 }).catch((error) => error)
+    expect([undefined, 'timeout']).toContain(error?.code)
+    timeouts = error ? timeouts + 1 : 0
+    if (!error) accepted.push(text)
   }
-  await expect(fill()).rejects.toMatchObject({ code: 'timeout' })
-  await expect(port.write(Buffer.alloc(1000), { timeoutMs: 1 })).rejects.toThrow()
-  let arrived = 0
-  const receive = () => (arrived += readSync(target, Buffer.alloc(65_536)))
-  await expect.poll(receive, { interval: 1 }).toBeGreaterThanOrEqual(written)
-  expect(written).toBeGreaterThan(4096)
+  const buffer = Buffer.alloc(65_536)
+  let arrived = ''
+  function missing() {
+    arrived += buffer.toString('latin1', 0, readSync(target, buffer))
+    return accepted.filter((text) => !arrived.includes(text)).length
+  }
+  await expect.poll(missing, { interval: 1 }).toBe(0)
+  expect(accepted.join('').length).toBeGreaterThan(4096)
 })
 
 /** A UART that is stalled: its queue takes `room` writes, and sends none. */
