@@ -20,8 +20,9 @@ const ALLOWED = {
   chips: ['core', 'image', 'tools'],
   runtime: ['core', 'tools'],
   mcp: ['core', 'posix', 'runtime'],
+  ui: ['core'],
   fleet: ['core', 'mcp'],
-  cli: ['core', 'posix', 'runtime', 'mcp', 'sim', 'chips', 'agent', 'fleet'],
+  cli: ['core', 'posix', 'runtime', 'mcp', 'sim', 'chips', 'agent', 'fleet', 'ui'],
 }
 
 /** These are not published. tsup bundles one into each package that has it as a dev dependency. */

@@ -29,7 +29,7 @@ export default defineConfig({
   format: 'cjs',
   target: 'node20',
   tsconfig: '../../tsconfig.json',
-  noExternal: [/^@claw\/(?!(agent|fleet)$)/, ...Object.keys(BUNDLED)],
+  noExternal: [/^@claw\/(?!(agent|fleet|ui)$)/, ...Object.keys(BUNDLED)],
   footer: { js: notices.join('\n') },
   removeNodeProtocol: false,
   shims: true,

@@ -37,6 +37,7 @@ const RESERVED_COMMANDS: Entry[] = [
 
 /** New commands go here. A plugin's tool that is typed with the same words wins. */
 const LATER_COMMANDS: Entry[] = [
+  ['ui', 'See the bench, approve and stop, in a browser', () => import('./commands/ui.js')],
   ['resume', 'Allow writes again after a latched stop', () => import('./commands/resume.js')],
   ['who', 'Show clients, calls, jobs, locks and latches', () => import('./commands/who.js')],
   ['approve', "Answer the calls that need a person's yes", () => import('./commands/approve.js')],

@@ -27,6 +27,8 @@ export interface EventFilter {
   types?: readonly string[]
   /** In a fleet, only this bench's. Each event of a fleet has its `bench`. */
   bench?: string
+  /** False makes a joined bench throw `disconnected` when its server goes, instead of waiting. */
+  reconnect?: boolean
   /** Ends the iteration, as closing the bench does. */
   signal?: AbortSignal
 }

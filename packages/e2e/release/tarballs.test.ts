@@ -11,6 +11,7 @@ const ASSETS = {
   '@claw/datasheet': ['dist/extraction-process.js', 'dist/extraction-worker.js'],
   '@claw/nucleo-f401re': [expect.stringMatching(/^firmware\/.*\.(bin|hex)$/)],
   '@claw/pico': ['firmware/main.py'],
+  '@claw/ui': ['dist/page/index.html', 'dist/page/licenses.md'],
 }
 
 test('release/ holds one tarball for each public package, and no older one', () => {

@@ -17,7 +17,7 @@ const ROOT = join(import.meta.dirname, '../../..')
 const FENCED = /^ *```(\w*)\n(.*?)^ *```$/gms
 const LOCAL_LINK = /\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g
 /** These wait for a person, a model or a client. Their own tests run them. */
-const WAITS = /^(ask|serve|monitor|mcp(?! --print-config))|--hold|--watch(?!.*--readings)/
+const WAITS = /^(ask|serve|ui|monitor|mcp(?! --print-config))|--hold|--watch(?!.*--readings)/
 /** Their examples need an endpoint, or each other. ask.test, plugin-guide.test and registers.test run them. */
 const RUN_ELSEWHERE = [
   'js in docs/reference/agent.md',

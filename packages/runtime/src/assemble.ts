@@ -13,7 +13,7 @@ import { benchKey } from './config/bench-key.js'
 import { expandHome, type Setup } from './config/setup.js'
 import { DeclaredChips } from './declared-chips.js'
 import { DeviceChoice, HOW_TO_START } from './devices/device-choice.js'
-import { createDeviceControl } from './devices/device-control.js'
+import { createDeviceControl, surveyDevices } from './devices/device-control.js'
 import { DeviceRegistry } from './devices/device-registry.js'
 import { Latches } from './devices/latches.js'
 import { Events } from './events.js'
@@ -105,8 +105,13 @@ export function assemble(setup: Setup, plugins: PluginLoader) {
     ...(plugins.entries.length === 0 ? [HOW_TO_START] : []),
   ]
   const operated = { registry, choice, latches, policies, roster, clients, hooks }
-  const control = createDeviceControl({ ...operated, chips, capabilities, tools, stopper, notes })
-  tools.load([...createDeviceTools(control), ...createOperatorTools(operated)])
+  const controlled = { ...operated, chips, capabilities, tools, stopper, notes }
+  const control = createDeviceControl(controlled)
+  const survey = () => ({
+    ...surveyDevices(controlled),
+    sensors: bench.drivers.filter(({ measure }) => measure).map(({ name }) => name),
+  })
+  tools.load([...createDeviceTools(control), ...createOperatorTools({ ...operated, survey })])
 
   const filesFor = ({ files, typedIn }: CallTerms) =>
     files ?? createFiles({ setup, plugins, policies, protectedFiles }, typedIn)

@@ -3,10 +3,10 @@ import { identifyBench } from '@claw/runtime'
 import type { Command } from 'commander'
 import { benchOptions, withBench } from '../bench.js'
 import { interrupted } from '../lifetime.js'
+import { loadOptional } from '../optional-package.js'
 import { note, report } from '../output.js'
 import { type GlobalFlags, wholeNumber } from '../program.js'
 import { askPerson, canAsk } from '../prompt.js'
-import { howToInstall } from '../setup/known-hardware.js'
 import { transcript } from '../transcript.js'
 
 interface AskFlags {
@@ -16,16 +16,8 @@ interface AskFlags {
   timeoutMs?: number
 }
 
-const AGENT = '@claw/agent'
 /** Node's fetch waits no longer than this. */
 const MAX_TIMEOUT_MS = 300_000
-
-const loadAgent = () =>
-  import('@claw/agent').catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'ERR_MODULE_NOT_FOUND' || !error.message.includes(`'${AGENT}'`)) throw error
-    const mend = `\`npm run pack\` makes its tarball. Install it beside claw: ${howToInstall({ plugin: AGENT })}`
-    throw new ClawError('unsupported', `claw ask needs ${AGENT}, which is not installed. ${mend}`)
-  })
 
 function required(value: string | undefined, flag: string, key: string): string {
   if (value?.trim()) return value
@@ -47,7 +39,7 @@ async function readSettings(given: AskFlags, flags: GlobalFlags) {
 
 async function answer(question: string, given: AskFlags, flags: GlobalFlags): Promise<void> {
   if (!question) throw new ClawError('invalid_argument', 'the question is empty. Say what to do.')
-  const { ask } = await loadAgent()
+  const { ask } = await loadOptional('claw ask', '@claw/agent', () => import('@claw/agent'))
   const settings = await readSettings(given, flags)
   await withBench(flags, {}, async (claw) => {
     const result = await ask(claw, question, {

@@ -3,29 +3,21 @@ import { ClawError, printable } from '@claw/core'
 import type { FleetMember } from '@claw/fleet'
 import { serveHttp } from '@claw/mcp'
 import { identifyBench } from '@claw/runtime'
-import { type Command, InvalidArgumentError } from 'commander'
+import type { Command } from 'commander'
 import { benchOptions } from '../bench.js'
 import { addLabel, type Labels, loadFleet, membershipOf } from '../fleet.js'
 import { untilInterrupted } from '../lifetime.js'
 import { note, reportView, warn } from '../output.js'
+import { parsePort } from '../port.js'
 import type { GlobalFlags } from '../program.js'
 import { serveBench } from '../serving.js'
 import { loadToken } from '../token.js'
-
-const LAST_PORT = 65_535
 
 interface Options {
   http?: number
   host?: string
   allowHost?: string[]
   label?: Labels
-}
-
-function parsePort(text: string): number {
-  if (/^\s*\d+\s*$/.test(text) && Number(text) <= LAST_PORT) return Number(text)
-  throw new InvalidArgumentError(
-    `A port is a number up to ${LAST_PORT}; an address goes in --host.`,
-  )
 }
 
 async function serve(options: Options, flags: GlobalFlags): Promise<void> {

@@ -11,7 +11,7 @@ type Send = <T>(use: (link: Link) => Promise<T>) => Promise<T>
 /** A served bench's events, through lost connections and restarts, until `signal` aborts. */
 export function followEvents(
   send: Send,
-  { after: first, types, signal }: EventFilter & { signal: AbortSignal },
+  { after: first, types, signal, reconnect = true }: EventFilter & { signal: AbortSignal },
 ): AsyncIterable<BenchEvent> {
   let after = first
   let epoch: string | undefined
@@ -34,7 +34,7 @@ export function followEvents(
       return await send(ask)
     } catch (thrown) {
       const error = ClawError.from(thrown)
-      if (!signal.aborted && error.code !== 'disconnected') return error
+      if (!signal.aborted && !(reconnect && error.code === 'disconnected')) return error
       await sleep(RETRY_MS, undefined, { signal }).catch(() => {})
       return []
     }

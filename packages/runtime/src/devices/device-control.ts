@@ -77,6 +77,17 @@ function pinsAndLimits(device: Device, table: CapabilityTable) {
   return { pins, named_pins: Object.fromEntries(named), limits }
 }
 
+/** All that is known of the devices without touching them, for a program to draw. */
+export const surveyDevices = (parts: Parts) => ({
+  devices: parts.registry.all.map((device) => ({
+    ...entryOf(device, parts),
+    ...pinsAndLimits(device, parts.capabilities),
+    chips: parts.chips.on(device).map(({ name, chip, addr }) => ({ name, chip: chip?.name, addr })),
+    tools: parts.tools.namesFor(device),
+  })),
+  notes: parts.notes(),
+})
+
 /** A fresh check, unless a call is at work on the device: that call is not disturbed. */
 async function examine(
   device: Device,

@@ -17,6 +17,7 @@ interface Parts {
   readonly roster: Roster
   readonly clients: Clients
   readonly hooks: Hooks
+  survey(): { devices: { name: string }[] }
 }
 
 const service = { effect: 'read', device: false } as const
@@ -68,6 +69,17 @@ export const createOperatorTools = (parts: Parts): Tool[] => [
           : [],
       )
       return { success: true, output: printable(sections.join('\n')) || 'Nobody is here.', data }
+    },
+  }),
+
+  defineTool({
+    ...service,
+    name: 'operator/devices',
+    description: "List each device's state, pins, chips, limits and tools. Opens none.",
+    parameters: arg.object({}),
+    async execute() {
+      const data = parts.survey()
+      return { success: true, output: data.devices.map(({ name }) => name).join(', '), data }
     },
   }),
 
