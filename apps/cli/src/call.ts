@@ -12,6 +12,9 @@ type Args = Record<string, unknown>
 const JOB_LOSES_FILE =
   'a job on a remote bench cannot reach your file once this command has ended. Leave out --background.'
 
+const LOCK_ENDS_AT_ONCE =
+  'a lock would end with this command, and its devices would be stopped. Run `claw lock -- COMMAND` to hold one for a command.'
+
 /** A call that the person at this terminal typed. Ctrl-C cancels it. */
 export async function callAsTyped(
   claw: Claw,
@@ -57,15 +60,29 @@ async function callAndConfirm(claw: Claw, tool: string, args: Args, flags: Globa
   return attempt({ ...args, confirm: true }, { approve: async () => true })
 }
 
+/** Also in the steps of a batch. */
+const namesFile = (args: unknown): boolean =>
+  Object.entries(typeof args === 'object' ? Object(args) : {}).some(([key, value]) =>
+    ['file', 'compare'].includes(key) ? Boolean(value) : namesFile(value),
+  )
+
+/** With a token, `device_lock` renews another process's lock. A plugin's tool of that name is left alone. */
+const isNewLock = (claw: Claw, tool: string, args: Args) =>
+  tool === 'device_lock' &&
+  !args.lock &&
+  !process.env.CLAW_LOCK?.trim() &&
+  claw.tools().some(({ name, parameters }) => name === tool && parameters.properties?.ttl_ms)
+
 export async function callAndReport(
   claw: Claw,
   tool: string,
   args: Args,
   flags: GlobalFlags,
 ): Promise<ToolResult> {
-  if (isRemote(flags) && args.file && String(args.background).toLowerCase() === 'true') {
+  if (isRemote(flags) && namesFile(args) && String(args.background).toLowerCase() === 'true') {
     throw new ClawError('invalid_argument', JOB_LOSES_FILE)
   }
+  if (isNewLock(claw, tool, args)) throw new ClawError('unsupported', LOCK_ENDS_AT_ONCE)
   const result = explainConfirmation(await callAndConfirm(claw, tool, args, flags))
   report(result, flags, formatResult(result))
   return result

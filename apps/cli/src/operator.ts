@@ -1,6 +1,6 @@
 import type { CallOptions, Claw, ToolResult } from '@claw/core'
 import { type JoinEachOptions, joinEach } from '@claw/mcp'
-import { joinOptions, withOwnBench } from './bench.js'
+import { joinOptions, remoteOf, withOwnBench } from './bench.js'
 import { failure } from './output.js'
 import type { GlobalFlags } from './program.js'
 
@@ -27,6 +27,14 @@ export function combine(results: ToolResult[]): ToolResult {
   return { success: false, output, error, code: failures[0].code, data }
 }
 
+/** The bench cannot know that a remote operator only lacks the token. */
+function explainDenial(result: ToolResult, flags: GlobalFlags): ToolResult {
+  if (result.success || result.code !== 'denied' || !remoteOf(flags)) return result
+  if (process.env.CLAW_OPERATOR_TOKEN?.trim()) return result
+  const fix = "Set CLAW_OPERATOR_TOKEN to the contents of the server's ~/.claw/operator-token."
+  return { ...result, error: `${result.error} ${fix}` }
+}
+
 interface Operation extends Pick<JoinEachOptions, 'skipIdle'> {
   /** The answer if no process has the bench open. By default, this process makes the call. */
   alone?: ToolResult
@@ -45,6 +53,6 @@ export async function operate(
   for await (const claw of joinAsOperator(flags, { skipIdle, skipTools: true, onFailure })) {
     answers.push(call(claw).finally(() => claw.close()))
   }
-  if (answers.length > 0) return combine(await Promise.all(answers))
+  if (answers.length > 0) return explainDenial(combine(await Promise.all(answers)), flags)
   return alone ?? withOwnBench(flags, call)
 }

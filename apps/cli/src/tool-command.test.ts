@@ -23,6 +23,7 @@ const TOOLS = [
   tool('serial_write', {}, { text, until: list(text), sensitive: flag }),
   tool('serial_control', {}, { dtr: flag, rts: flag }),
   tool('batch', { steps: list({ type: 'object' }) }),
+  tool('watch_start', { calls: list({ type: 'object' }), every_ms: whole }),
   tool('blink', { times: whole }, { periodMs: whole, colour: { type: 'object' }, fast: flag }),
   tool('my_long_tool', { degrees: { type: 'number' } }),
 ]
@@ -38,6 +39,7 @@ const parseLine = (line) => parse(...line.split(' '))
 describe('a tool as a command', () => {
   it.each([
     ['i2c read 0x48 --register 0 --len 2', 'i2c_read', { addr: '0x48', register: '0', len: '2' }],
+    ['watch start {} --every-ms 500', 'watch_start', { calls: [{}], every_ms: '500' }],
     ['i2c read --addr=0x48', 'i2c_read', { addr: '0x48' }],
     ['i2c read --address 0x48 --count 2', 'i2c_read', { addr: '0x48', len: '2' }],
     ['i2c read 4c --register-bytes 2', 'i2c_read', { addr: '4c', register_bytes: '2' }],

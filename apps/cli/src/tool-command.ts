@@ -38,15 +38,22 @@ function addStayFlags(command: Command, tool: ToolInfo): void {
   }
 }
 
+/** It repeats by itself, and `--every-ms` is its own argument. */
+const startsWatch = ({ name, parameters }: ToolInfo) =>
+  name === 'watch_start' && parameters.required?.includes('every_ms') === true
+
 /** The first tool that these words name and whose flags they use, with its arguments. */
 export function parseToolCommand(program: Command, words: string[], tools: ToolInfo[]) {
   let refusal: CommanderError | undefined
   for (const { tool, rest } of findTools(words, tools)) {
     const command = createToolCommand(program, tool)
-    const readArguments = defineArguments(command, tool, STAY_FLAGS)
-    addStayFlags(command, tool)
+    const mayStay = !startsWatch(tool)
+    const readArguments = defineArguments(command, tool, mayStay ? STAY_FLAGS : [])
+    if (mayStay) addStayFlags(command, tool)
     try {
-      return { tool, args: readArguments(rest), ...command.opts<StayFlags>() }
+      const args = readArguments(rest)
+      const stay: StayFlags = mayStay ? command.opts() : {}
+      return { tool, args, ...stay }
     } catch (error) {
       if (!(error instanceof CommanderError && error.code === 'commander.unknownOption'))
         throw error

@@ -60,6 +60,7 @@ function placeholderOf(parameter: Parameter): string {
   if (isSwitch(parameter)) return '[true|false]'
   if (isBytes(parameter)) return '<bytes...>'
   if (choices) return '<choice>'
+  if (parameter.schema.items?.type === 'object') return '<json>'
   return `<${{ integer: 'n', number: 'n', object: 'json' }[type] ?? 'value'}>`
 }
 

@@ -73,3 +73,11 @@ describe('claw lock', { timeout: 120_000 }, () => {
     expect(await runJson('stop', bench)).toMatchObject({ success: true })
   })
 })
+
+it('`claw device lock` is refused beside a server, where its end would stop the bench', async () => {
+  const bench = createPumpBench()
+  await startServer('', bench)
+  await runJson(PUMP_ON, bench)
+  expect((await runJson('device lock', bench)).error).toContain('claw lock -- COMMAND')
+  expect(bench.levels()).toEqual(['low', 'high'])
+}, 120_000)

@@ -38,6 +38,28 @@ describe('an operator', { timeout: 120_000 }, () => {
     expect(await write()).toMatchObject({ code: 'invalid_config' })
     expect(await runJson('stop', bench)).toMatchObject({ success: true })
     expect(bench.levels()).toEqual(['low', 'high', 'low'])
+
+    editConfig(bench, '[policy]', '[policy')
+    expect((await runClaw(['who'], bench)).stdout).toContain('an edit broke a file')
+  })
+
+  it.each([
+    ['in its finally', { finally: [{ tool: 'gpio_write', args: { pin: 'pump', value: 'off' } }] }],
+    ['in its next round', { repeat: 1e6 }],
+  ])('who tightens policy under a job leaves nothing on, when it is denied %s', async (_, more) => {
+    const bench = createPumpBench({ config: '[policy]\naccess = "write"\n' })
+    const agent = await connectAgent([], bench)
+    const call = async (name, args) =>
+      (await agent.callTool({ name, arguments: args })).structuredContent
+    const on = { tool: 'gpio_write', args: { pin: 'pump', value: 'on' } }
+    const steps = [on, { delay_ms: 'repeat' in more ? 20 : 500_000 }]
+    const { job } = await call('batch', { steps, ...more, background: true, confirm: true })
+    await expect.poll(bench.levels, { timeout: 20_000 }).toContain('high')
+    editConfig(bench, '"write"', '"read"')
+    if ('finally' in more) await call('job_cancel', { job })
+    const { result } = await call('job_status', { job, wait_ms: 50_000 })
+    expect(result.error).toMatch(/is denied.*The job stopped relay0/s)
+    expect(bench.levels().at(-1)).toBe('low')
   })
 
   it('reaches the lone agent that has the devices, and leaves an idle one idle', async () => {

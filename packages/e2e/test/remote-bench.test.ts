@@ -33,7 +33,8 @@ describe('a remote bench', { timeout: 120_000 }, () => {
     expect(await run('stop --latch')).toMatchObject({ code: 'denied', output: 'Stopped: relay0' })
     expect(bench.levels()).toEqual(['low', 'high', 'low'])
     expect(await run('stop --latch', operator)).toMatchObject({ success: true })
-    expect(await run('resume')).toMatchObject({ code: 'denied' })
+    const error = expect.stringContaining('Set CLAW_OPERATOR_TOKEN')
+    expect(await run('resume')).toMatchObject({ code: 'denied', error })
     expect(await run('resume', operator)).toMatchObject({ data: { resumed: ['relay0'] } })
 
     const write = [process.execPath, CLAW, 'gpio', 'write', 'pump', 'on', '--yes']
@@ -50,8 +51,10 @@ describe('a remote bench', { timeout: 120_000 }, () => {
     const copied = await runJson(`copy --from image.bin --to back.bin --server ${url}`, caller)
     expect(readFileSync(copied.output).equals(image)).toBe(true)
     expect(copied.output).toBe(join(caller.cwd, 'back.bin'))
-    const job = `call copy {"file":"a.bin","background":true} --server ${url}`
-    expect((await runJson(job, caller)).error).toContain('Leave out --background')
+    for (const args of [{ file: 'a' }, { compare: 'a' }, { steps: [{ args: { file: 'a' } }] }]) {
+      const job = `call copy ${JSON.stringify({ ...args, background: true })} --server ${url}`
+      expect((await runJson(job, caller)).error).toContain('Leave out --background')
+    }
 
     const agent = await connectAgent(['--server', url], caller)
     const copy = (from, to) => agent.callTool({ name: 'copy', arguments: { from, to } })

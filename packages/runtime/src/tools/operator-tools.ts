@@ -28,7 +28,8 @@ const describeItem = (item: unknown): string =>
     .map(([key, value]) => `${key}=${typeof value === 'object' ? JSON.stringify(value) : value}`)
     .join(' ')
 
-function snapshot({ roster, clients, latches, registry, hooks }: Parts): Record<string, unknown> {
+function snapshot(parts: Parts): Record<string, unknown> {
+  const { roster, clients, latches, registry, hooks, policies } = parts
   const calls = roster.all
     .filter((work) => work instanceof Call)
     .filter(({ record, terms }) => !terms.quiet && !isOperatorTool(record.head.tool))
@@ -49,6 +50,7 @@ function snapshot({ roster, clients, latches, registry, hooks }: Parts): Record<
       calls,
       latches: latches.all,
       held_outputs: Object.fromEntries(held),
+      ...(policies.problem && { policy: [{ problem: policies.problem }] }),
     },
     ...[...hooks.report].map((describe) => describe()),
   )
@@ -62,6 +64,7 @@ export const createOperatorTools = (parts: Parts): Tool[] => [
     description: 'Show the clients, running calls, latches, and what plugins add.',
     parameters: arg.object({}),
     async execute() {
+      await parts.policies.refresh()
       const data = snapshot(parts)
       const sections = Object.entries(data).flatMap(([title, items]) =>
         Array.isArray(items) && items.length > 0

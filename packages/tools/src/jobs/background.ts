@@ -2,6 +2,7 @@ import {
   arg,
   ClawError,
   type Grant,
+  type Host,
   type ToolCall,
   type ToolContext,
   type ToolResult,
@@ -56,8 +57,30 @@ async function runRounds(job: Job, grant: Grant, rounds: number): Promise<ToolRe
   }
 }
 
+/** Policy was tightened after the batch had begun. A latch or a lost lock brings its own stop. */
+function wasCutShort(result: ToolResult): boolean {
+  const { results, rounds } = result.data
+  const steps: ToolResult[] = Array.isArray(results) && results.length > 0 ? results : [result]
+  const isRefused = (step: ToolResult) =>
+    !step.success && step.code === 'denied' && !step.data.latched && !step.data.lock_ended
+  return steps.some(isRefused) && (Number(rounds) > 0 || steps.some((step) => step.success))
+}
+
+/** Such a batch cannot turn off what it turned on, even in its `finally`, and nobody is there to. */
+async function stopIfCutShort(host: Host, job: Job, grant: Grant, result: ToolResult) {
+  const writes = grant.calls.flatMap(({ steps }) => steps.filter((step) => step.writes))
+  const devices = [...new Set(writes.flatMap(({ device }) => device ?? []))]
+  if (result.success || devices.length === 0 || !wasCutShort(result)) return result
+  const outcome = await host.stop({ devices, reason: `the job ${job.id} (it was denied)` }).then(
+    () => `The job stopped ${devices.join(', ')}.`,
+    (error) => ClawError.from(error).message,
+  )
+  return { ...result, error: `${result.error}\n${outcome}` }
+}
+
 /** Turns a call with `background: true` into a job. */
 export async function startInBackground(
+  host: Host,
   jobs: JobTable,
   call: Required<ToolCall>,
   context: ToolContext,
@@ -68,9 +91,11 @@ export async function startInBackground(
   const args = tool === 'batch' ? others : call.args
   const note = rounds === undefined ? 'in the background' : `${rounds} times, in the background`
   const grant = await jobs.authorize(context, [{ tool, args }], { note })
-  const run = (job: Job) =>
+  const work = (job: Job) =>
     rounds === undefined
       ? grant.run(0, { signal: job.signal, onProgress: job.setProgress })
       : runRounds(job, grant, rounds)
+  const run = async (job: Job) =>
+    tool === 'batch' ? stopIfCutShort(host, job, grant, await work(job)) : work(job)
   return jobs.start({ tool, grant, run })
 }

@@ -16,7 +16,7 @@ export const jobsPlugin: Plugin = {
     for (const tool of createJobTools(jobs)) host.addTool(tool)
     host.addTool(createWatchTool(host, jobs))
     for (const tool of createLockTools(host, locks, jobs)) host.addTool(tool)
-    host.onBackground((call, context) => startInBackground(jobs, call, context))
+    host.onBackground((call, context) => startInBackground(host, jobs, call, context))
     host.report(() => ({ jobs: jobs.running.map((job) => job.summary()) }))
     return () => {
       locks.close()

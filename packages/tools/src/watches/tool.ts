@@ -70,7 +70,10 @@ export const createWatchTool = (host: Host, jobs: JobTable): Tool =>
         checkFirst(first, until?.value)
         if (file !== undefined) {
           if (!context.files.open) {
-            throw new ClawError('unsupported', 'file: this connection cannot keep a file open.')
+            throw new ClawError(
+              'unsupported',
+              'file: a watch cannot write to a file on a remote caller. Leave out file, or start the watch on the bench.',
+            )
           }
           const opened = await context.files.open(file, { overwrite: args.overwrite })
           log = new CsvLog(opened, Object.keys(first.values))
