@@ -40,6 +40,15 @@ describe('debug_flash', () => {
     expect(chip.isRunning).toBe(true)
   })
 
+  test('it can run in the background', async () => {
+    const { read, write, chip } = await start()
+    chip.memory.fill({ address: 0x0800_0000, len: 4096 }, 0)
+    const { job } = (await write('debug_flash', { background: true })).data
+    const { data } = await read('job_status', { job, wait_ms: 20_000 })
+    expect(data).toMatchObject({ state: 'done', result: { data: { verified: true } } })
+    expect(chip.memory.read(0x0800_0000, TEXT_BYTES)).toEqual(BINARY)
+  })
+
   test('without confirm it says what it would erase, and changes nothing', async () => {
     const { read, target } = await start()
     expect((await read('debug_flash')).error).toContain('erase 0x08000000-0x08000FFF')
@@ -95,6 +104,14 @@ describe('debug_run', () => {
     const { data } = await write('debug_run', { action: 'reset', until: 'tick' })
     expect(data).toMatchObject({ state: 'halted', reached: true, pc: AT.tick, symbol: 'tick' })
     expect(chip.breakpoints.size).toBe(0)
+  })
+
+  test('a wait ends at once if the core has already crashed', async () => {
+    const { write, chip } = await start()
+    chip.crash({ cfsr: 0x1_0000, pc: AT.crash })
+    chip.registers.pc += 2
+    const { data } = await write('debug_run', { action: 'resume', timeout_ms: 600_000 })
+    expect(data).toMatchObject({ state: 'halted', fault: { symbol: 'crash' } })
   })
 
   test('a cancelled wait leaves no breakpoint, and the core running', async () => {

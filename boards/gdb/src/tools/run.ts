@@ -1,4 +1,5 @@
 import { arg, ClawError, defineTool, type ToolContext } from '@claw/core'
+import { exceptionOf, FAULT_EXCEPTIONS } from '../cortex-m/architecture.js'
 import { formatAddress } from '../memory.js'
 import { examine } from './examine.js'
 import { codePlace, findCode } from './places.js'
@@ -14,6 +15,12 @@ const GLANCE_MS = 100
 export async function start({ send }: ToolContext, reset = false): Promise<void> {
   await send({ name: 'debug.run', params: { reset } })
   await send({ name: 'debug.wait', params: { timeoutMs: GLANCE_MS } })
+}
+
+/** A core that is running in a fault handler has passed its entry, where a wait would catch it. */
+async function hasCrashed({ send }: ToolContext): Promise<boolean> {
+  const { state, registers } = await send({ name: 'debug.look', params: {} })
+  return state === 'running' && exceptionOf(registers?.xpsr ?? 0) in FAULT_EXCEPTIONS
 }
 
 /** Runs until a breakpoint, a fault or the end of the time, and leaves no breakpoint behind. */
@@ -60,6 +67,8 @@ export const debugRun = defineTool({
     if (action === 'halt' || action === 'step') {
       await context.send({ name: `debug.${action}`, params: {} })
     } else if (until === undefined && !timeout_ms) await start(context, reset)
+    else if (!reset && (await hasCrashed(context)))
+      await context.send({ name: 'debug.halt', params: {} })
     else await runUntil(context, { reset, breakpoints, timeoutMs })
 
     const examination = await examine(target)
