@@ -1,6 +1,7 @@
 """Unit 1 on a loopback port, which it prints, with 2000 addresses in each table."""
 
 import asyncio
+import logging
 
 from pymodbus.datastore import ModbusSequentialDataBlock, ModbusServerContext, ModbusSlaveContext
 from pymodbus.server.async_io import ModbusTcpServer
@@ -22,4 +23,6 @@ async def main() -> None:
     await serving
 
 
+# pymodbus logs each closed connection as an error.
+logging.disable(logging.ERROR)
 asyncio.run(main())
