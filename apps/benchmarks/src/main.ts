@@ -3,6 +3,7 @@ import { cpus } from 'node:os'
 import { fleet, fleetFiles } from './measures/fleet.js'
 import { devices, dump } from './measures/growth.js'
 import { mcp, resident } from './measures/mcp.js'
+import { page, pageConsole, pageEvents } from './measures/page.js'
 import { reflash } from './measures/reflash.js'
 import { i2c, spi } from './measures/rig.js'
 import { safety } from './measures/safety.js'
@@ -25,6 +26,9 @@ const MEASURES = {
   reflash,
   devices,
   safety,
+  page,
+  'page-events': pageEvents,
+  'page-console': pageConsole,
   fleet,
   'fleet-files': fleetFiles,
   watch,

@@ -1,5 +1,5 @@
 import type { CallOptions, Claw, ToolResult } from '@claw/core'
-import { bootBench, joinBench } from './bench.js'
+import { bootBench, isRemote, joinBench } from './bench.js'
 import { combine, joinAsOperator } from './operator.js'
 import { failure } from './output.js'
 import type { GlobalFlags } from './program.js'
@@ -15,15 +15,17 @@ export interface PageBench {
 /** Several `claw mcp` can each have the bench open. The page shows one, but its stop is for all. */
 function stoppingAll(claw: Claw, flags: GlobalFlags): Claw {
   async function stop(args?: object, options?: CallOptions): Promise<ToolResult> {
-    const results: (ToolResult | Promise<ToolResult>)[] = [claw.call('device_stop', args, options)]
-    const onFailure = (error: unknown) => results.push(failure(error))
+    const shown = claw.call('device_stop', args, options)
+    const failures: ToolResult[] = []
+    const onFailure = (error: unknown) => failures.push(failure(error))
     const running: Claw[] = []
     for await (const each of joinAsOperator(flags, { onFailure })) running.push(each)
-    if (running.length > 1)
-      results.push(...running.map((each) => each.call('device_stop', args, options)))
-    const result = combine(await Promise.all(results))
+    // If the page's process has just gone, the only one left is another.
+    const others = running.length === 1 && (await shown).success ? [] : running
+    const stops = others.map((each) => each.call('device_stop', args, options))
+    const results = await Promise.all([shown, ...stops])
     await Promise.all(running.map((each) => each.close()))
-    return result
+    return combine([...results, ...failures])
   }
   const call = (tool: string, args?: object, options?: CallOptions) =>
     tool === 'device_stop' ? stop(args, options).catch(failure) : claw.call(tool, args, options)
@@ -33,7 +35,7 @@ function stoppingAll(claw: Claw, flags: GlobalFlags): Claw {
 /** The process that holds the bench. It may be a lone `claw mcp`. */
 export async function joinForPage(flags: GlobalFlags): Promise<Claw | undefined> {
   const claw = await joinBench(flags, { operator: true })
-  return claw && stoppingAll(claw, flags)
+  return claw && !isRemote(flags) ? stoppingAll(claw, flags) : claw
 }
 
 /** Joins the running bench, or else serves it as `claw serve` does. */

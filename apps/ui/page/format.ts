@@ -27,6 +27,9 @@ const QUANTITIES = new Map(Object.entries({ volts: 'voltage', amps: 'current', w
 
 /** `cabinet.temperature_c` is the label "cabinet temperature" with the unit "°C". */
 export function describeValue(name: string): { label: string; unit: string } {
+  // A result may be a list of values, as a Modbus point's is.
+  if (/^\d+$/.test(name))
+    return { label: name === '0' ? 'value' : `value ${Number(name) + 1}`, unit: '' }
   const words = name.split(/[._]/)
   const last = words.at(-1) ?? ''
   const unit = UNITS.get(last) ?? ''

@@ -1,16 +1,18 @@
 import { type BenchEvent, printable } from '@claw/core'
 import type { Entry } from './bench-state.js'
+import { hexAddress } from './sources.js'
 
 /** The name under which the page reads a serial port. Those reads are not worth a line. */
 export const CONSOLE_CLIENT = 'ui-console'
 
 const LONGEST_TEXT = 2000
 
-/** The outcomes where claw said no, as opposed to the hardware failing. */
+/** Any other outcome is a failure. */
 const KINDS: Record<string, Entry['kind']> = {
   ok: 'ok',
   denied: 'refused',
   busy: 'refused',
+  cancelled: 'cancelled',
   confirmation_required: 'unconfirmed',
 }
 
@@ -22,7 +24,10 @@ function text(value: unknown): string | undefined {
 
 const describeArgs = (args: unknown) =>
   Object.entries(Object(args))
-    .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
+    .map(
+      ([name, value]) =>
+        `${name}=${name === 'addr' && Number.isInteger(value) ? hexAddress(Number(value)) : JSON.stringify(value)}`,
+    )
     .join(' ')
 
 function describeCommands({ commands, command_count: count }: BenchEvent): string | undefined {

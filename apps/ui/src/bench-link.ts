@@ -22,9 +22,7 @@ export class BenchLink {
   }
 
   /** Every event that the bench still has, and then each new one. Throws if the bench goes. */
-  async *events(signal: AbortSignal): AsyncIterable<BenchEvent> {
-    for await (const event of this.claw().events?.({ after: 0, reconnect: false, signal }) ?? []) {
-      if (this.bench === undefined || (event.bench ?? this.bench) === this.bench) yield event
-    }
+  events(signal: AbortSignal): AsyncIterable<BenchEvent> | BenchEvent[] {
+    return this.claw().events?.({ after: 0, reconnect: false, bench: this.bench, signal }) ?? []
   }
 }

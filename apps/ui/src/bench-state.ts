@@ -19,6 +19,8 @@ export interface Device {
   latched?: string
   /** The board's pins for each capability. */
   pins: Record<string, string[]>
+  /** The board's other names for each pin. */
+  pin_aliases: Record<string, string[]>
   named_pins: Record<string, NamedPin>
   chips: { name: string; chip?: string; addr?: number }[]
   limits: Record<string, Record<string, unknown>>
@@ -93,6 +95,8 @@ export interface Plot {
   id: string
   title: string
   interlock?: string
+  /** How often a watch reads, if its start was seen. */
+  everyMs?: number
   thresholds: Threshold[]
   /** Why the latest sample failed. */
   error?: string
@@ -104,7 +108,7 @@ export type Point = [timeMs: number, values: Record<string, number>]
 export interface Entry {
   id: string
   time: number
-  kind: 'running' | 'ok' | 'unconfirmed' | 'refused' | 'failed' | 'unknown' | 'event'
+  kind: 'running' | 'ok' | 'unconfirmed' | 'cancelled' | 'refused' | 'failed' | 'unknown' | 'event'
   title: string
   client?: string
   device?: string
@@ -119,6 +123,8 @@ export interface Entry {
 export interface BenchState {
   /** Nothing else here is current unless this is `live`. */
   link: { state: 'connecting' | 'live' | 'lost'; reason?: string }
+  /** When the bench's process started. A restart begins each port's read positions again. */
+  started: number
   tools: ToolInfo[]
   devices: Device[]
   /** What is wrong with the plugins or the config. */
@@ -138,6 +144,7 @@ export interface BenchState {
 
 export const NO_STATE: BenchState = {
   link: { state: 'connecting' },
+  started: 0,
   tools: [],
   devices: [],
   notes: [],

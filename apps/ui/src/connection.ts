@@ -17,7 +17,7 @@ export function serveConnection(socket: WebSocket, admit: Admit): void {
   const beat = setInterval(() => {
     if (!tab) return
     socket.ping()
-    send({ type: 'beat' })
+    send({ type: 'beat', time: Date.now() })
   }, BEAT_MS)
 
   socket.on('pong', () => tab && silence.refresh())

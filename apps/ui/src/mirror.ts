@@ -111,13 +111,13 @@ export class Mirror {
 
   async #load(): Promise<{ jobs?: Job[] }> {
     const open = this.store.entries.filter(({ kind }) => kind === 'running')
-    const [{ devices, notes, sensors }, who] = await Promise.all([
+    const [{ devices, notes, sensors, started }, who] = await Promise.all([
       this.#ask<BenchState>('operator/devices'),
       this.#ask<BenchState & { calls: { id: string }[] }>('operator/who'),
     ])
     const { latches, held_outputs, locks = [], interlocks = [], approvals = [] } = who
     this.store.set({
-      ...{ devices, notes, sensors, latches, held_outputs, locks, interlocks },
+      ...{ devices, notes, sensors, started, latches, held_outputs, locks, interlocks },
       tools: this.link.tools(),
       approvals: approvals.map((each) => ({ ...each, client: printable(each.client) })),
     })

@@ -31,7 +31,7 @@ export class Plots {
   /** Learns what a watch reads from the call that started it. */
   noteWatch({ args, data }: BenchEvent): void {
     const { job: id } = Object(data)
-    const { calls, until } = Object(args)
+    const { calls, until, every_ms: everyMs } = Object(args)
     if (typeof id !== 'string' || !Array.isArray(calls)) return
     const { devices, interlocks } = this.store.state
     const columns = calls.map(Object).map(({ tool, args: given, name }) => ({
@@ -46,6 +46,7 @@ export class Plots {
     )
     this.#columns.set(id, columns)
     this.#update(id, {
+      everyMs: Number(everyMs) || undefined,
       title: columns.map(({ source, tool }) => source?.title ?? tool).join(', '),
       thresholds: [...guards, ...(until ? thresholdsOf(until.value, 'until', until) : [])],
     })

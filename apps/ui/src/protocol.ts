@@ -22,8 +22,8 @@ export type PageMessage =
   | (Request & { id: number })
 
 export type ServerMessage =
-  | { type: 'welcome'; token: string; title: string; fleet: boolean }
-  | { type: 'beat' }
+  | { type: 'welcome'; token: string; title: string; fleet: boolean; time: number }
+  | { type: 'beat'; time: number }
   | ({ type: 'update' } & Update)
   | { type: 'result'; id: number; result: ToolResult }
 

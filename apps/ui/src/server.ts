@@ -66,7 +66,7 @@ export async function serveUi(claw: Claw, options: UiOptions): Promise<UiServer>
   sockets.on('connection', (socket) =>
     serveConnection(socket, (hello, send) => {
       if (!guard.admits(hello.token)) return undefined
-      send({ type: 'welcome', token, title, fleet: benches.isFleet })
+      send({ type: 'welcome', token, title, fleet: benches.isFleet, time: Date.now() })
       const { link, mirror } = benches.open(hello.bench)
       return new Tab(send, link, mirror)
     }),

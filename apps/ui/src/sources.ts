@@ -15,7 +15,9 @@ const identifyPin =
     const named = Object.entries(device.named_pins)
     const pin =
       named.find(([label]) => same(label, given))?.[1].pin ??
-      device.pins[capability]?.find((name) => same(name, given))
+      device.pins[capability]?.find((name) =>
+        [name, ...(device.pin_aliases[name] ?? [])].some((each) => same(each, given)),
+      )
     if (pin === undefined) return undefined
     const label = named.find(([, each]) => each.pin === pin)?.[0]
     return { id: pin, title: label ?? pin, args: { pin } }

@@ -53,6 +53,15 @@ export async function expectAnswer({ sh }: Shell): Promise<void> {
   expect(model.toolReplies()).toEqual([FOUND])
 }
 
+/** `claw ui` serves its page. */
+export async function expectPage({ sh }: Shell): Promise<void> {
+  const page = await sh(`
+    claw ui --sim --no-open --port 0 > ui.txt & trap "kill $!" EXIT
+    until url=$(grep -o 'http://[^#]*' ui.txt); do kill -0 $!; sleep 0.1; done
+    node -e 'fetch(process.argv[1]).then((reply) => reply.text()).then(console.log)' "$url"`)
+  expect(page).toMatch(/<script type="module"[^>]* src="\.\/assets\//)
+}
+
 const FILE_PLUGIN = `
 import { arg, defineTool } from '@claw/core'
 const execute = async ({ n }) => ({ success: true, output: String(2 * n), data: {} })

@@ -1,7 +1,13 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeAll, expect, test } from 'vitest'
-import { expectAnswer, expectEveryPlugin, expectFilePlugin, testFirstRun } from './first-run.js'
+import {
+  expectAnswer,
+  expectEveryPlugin,
+  expectFilePlugin,
+  expectPage,
+  testFirstRun,
+} from './first-run.js'
 import { createNewUser } from './shell.js'
 import { listTarball, tarballs } from './tarballs.js'
 
@@ -15,6 +21,8 @@ test('every plugin loads', () => expectEveryPlugin(user))
 test('a file plugin imports @claw/core', () => expectFilePlugin(user))
 
 test('claw ask works', () => expectAnswer(user))
+
+test('claw ui works', () => expectPage(user))
 
 test.each(tarballs)('it has all that the tarball of $name needs to run', async ({ name, file }) => {
   const installed = join(user.folder, 'node_modules/claw-monorepo/dist/node_modules', name)

@@ -6,6 +6,7 @@ import {
   expectAnswer,
   expectEveryPlugin,
   expectFilePlugin,
+  expectPage,
   testFirstRun,
 } from './first-run.js'
 import { createNewUser } from './shell.js'
@@ -33,6 +34,13 @@ describe('the CLI and @claw/serial, installed with no working compiler', () => {
     await user.sh(`ln -s "$REPOSITORY"/release; ${/node .*/.exec(error)[0]}`)
     await expectAnswer(user)
   })
+
+  test('claw ui says how to install the page, and then works', async () => {
+    const { code, error } = JSON.parse(await user.sh('claw ui --sim --json || true'))
+    expect(code).toBe('unsupported')
+    await user.sh(`[ -e release ] || ln -s "$REPOSITORY"/release; ${/node .*/.exec(error)[0]}`)
+    await expectPage(user)
+  })
 })
 
 describe('every tarball, installed globally', () => {
@@ -45,4 +53,6 @@ describe('every tarball, installed globally', () => {
   test('a file plugin imports @claw/core', () => expectFilePlugin(user))
 
   test('claw ask works', () => expectAnswer(user))
+
+  test('claw ui works', () => expectPage(user))
 })

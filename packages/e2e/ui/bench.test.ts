@@ -29,15 +29,21 @@ test('pins, chips and sensors show what the agent and the person did', async () 
   await shows(pin('door'), 'HIGH live')
   controller.pins.drive(12, 0)
   await shows(pin('door'), 'LOW live')
+  expect(await pin('door').getByRole('switch').count()).toBe(0)
+  // The watch cannot read while another call has the device.
+  const busy = agent.call('batch', { steps: [{ tool: 'i2c_scan' }, { delay_ms: 4000 }] })
+  await shows(pin('door'), /LOW \d+ s ago/)
+  await busy
+  await shows(pin('door'), 'LOW live')
 
   await agent.call('sensor_read', { addr: '0x76' })
   await shows(region(page, 'controller: air'), /22\.5 °C.*101,325.* Pa.*45 %/)
   await press(card, 'Scan')
   await card.getByRole('img', { name: 'with 4 chips' }).waitFor()
-  await shows(card, /0x48 cabinet.*0x50.*0x68.*0x76 air bme280/)
+  await shows(card, /0x48 cabinet tmp102.*0x50.*0x68.*0x76 air bme280/)
 })
 
-test("a supply's channel can be set, and a crashed target shows its fault", async () => {
+test('a supply can be set, a Modbus point read, and a crashed target shows its fault', async () => {
   const { page, agent, claw } = await openGreenhouse()
   const dut = region(page, 'psu: dut')
   await dut.getByLabel('Voltage').fill('5')
@@ -57,6 +63,10 @@ test("a supply's channel can be set, and a crashed target shows its fault", asyn
   await shows(dut, /3\.3 V.*0\.033 A.*Output on/)
   await agent.call('device_stop', { device: 'psu' })
   await expect.poll(() => dut.innerText()).not.toMatch(/Output on|0\.033/)
+
+  claw.twin('plc').set('flow', 12.5)
+  await press(region(page, 'plc'), 'Open and read')
+  await shows(region(page, 'plc: flow'), 'Value 12.5')
 
   const mcu = region(page, 'mcu')
   await press(mcu, 'Open and read')
@@ -88,7 +98,7 @@ test('a watch plots with its unit and threshold, survives a reload, and gives a 
   await shows(plot, 'ended')
 
   controller.i2c.parts.get(0x48).temperatureC = 35
-  await shows(page.getByRole('banner'), /controller is stopped by the interlock "overheat"/)
+  await shows(page.getByRole('banner'), /controller is stopped.*the interlock "overheat"/)
   await press(page, 'Resume')
   await page.getByText(/needs a good reading/).waitFor()
   controller.i2c.parts.get(0x48).temperatureC = 20
@@ -122,7 +132,7 @@ test('activity shows calls as they begin and end, with refusals, Commands and a 
   await waiting
   await shows(row('gpio_wait'), /falling edge.*ok/)
   await row('i2c_read').locator('summary').click()
-  await shows(row('i2c_read'), /Result .*15 80.*Commands controller i2c\.transfer addr=72/)
+  await shows(row('i2c_read'), /Result .*15 80.*Commands controller i2c\.transfer addr=0x48/)
 
   await page.getByLabel('Show').selectOption('Refused')
   await shows(page.getByRole('listitem'), /i2c_write.*refused/)

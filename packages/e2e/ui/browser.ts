@@ -1,5 +1,4 @@
 import { chromiumOptions } from '@claw/fixtures'
-import axe from 'axe-core'
 import { chromium } from 'playwright-core'
 import { afterAll, expect, onTestFinished } from 'vitest'
 import { startClaw } from '../test/cli-process.js'
@@ -48,11 +47,3 @@ export const shows = (locator, text) =>
   expect.poll(async () => (await locator.innerText()).replace(/\s+/g, ' ')).toMatch(text)
 
 export const connectionOf = (page) => page.getByRole('status', { name: 'Connection' })
-
-export async function seriousViolations(page) {
-  await page.evaluate(axe.source)
-  const { violations } = await page.evaluate(() => globalThis.axe.run())
-  return violations
-    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-    .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))
-}

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest'
 import { createRelayBench } from '../test/cli-process.js'
 import { PUMP, startServer } from '../test/mcp-process.js'
 import { connectionOf, goTo, openTab, press, region, shows, startUi } from './browser.js'
+import { examine } from './examine.js'
 import { connectAgent } from './greenhouse.js'
 
 const PUMP_ON = ['gpio_write', { pin: 'pump', value: 'on', confirm: true }]
@@ -23,9 +24,9 @@ test('claw ui --sim serves the bench, asks for the token, and survives its own r
 
   const agent = await connectAgent(['--sim'], place)
   await agent.call('gpio_write', { pin: 13, value: 'high', confirm: true })
-  await shows(region(page, 'sim0'), 'GPIO13 HIGH held')
+  await shows(region(page, 'sim0'), 'GPIO13 LED HIGH held')
   await page.reload()
-  await shows(region(page, 'sim0'), 'GPIO13 HIGH held')
+  await shows(region(page, 'sim0'), 'GPIO13 LED HIGH held')
 
   first.child.kill('SIGTERM')
   expect(await first.status).toBe(0)
@@ -33,11 +34,13 @@ test('claw ui --sim serves the bench, asks for the token, and survives its own r
   expect(await page.locator('[inert]').getByText('GPIO13').count()).toBeGreaterThan(0)
   await press(page, 'Stop')
   await page.getByText('The stop failed').waitFor()
+  await examine(page, 'offline')
 
   await startUi(`--sim --port ${port}`, place)
   await shows(connectionOf(page), 'Live')
   await shows(region(page, 'sim0'), 'not opened')
   expect(await page.getByText(/GPIO13 high|is stopped/i).count()).toBe(0)
+  expect(await page.locator('[inert]').count()).toBe(0)
 })
 
 test('beside a lone claw mcp, the page touches nothing, and Stop reaches every agent', async () => {
@@ -82,4 +85,26 @@ test('after claw serve restarts, the page catches up and takes approvals again',
   await press(page, 'Allow')
   expect((await asked).ok).toBe(true)
   await shows(region(page, 'relay0'), 'HIGH held')
+})
+
+test('a console shows what a restarted bench received before the page was back', async () => {
+  const place = { cwd: createFolder() }
+  const chat = async (text) => {
+    const agent = await connectAgent(['--sim'], place)
+    await agent.call('serial_write', { text, newline: 'cr', idle_ms: 50, confirm: true })
+  }
+  const first = await startUi('--sim --port 0', place)
+  const page = await openTab(first.url)
+  await goTo(page, 'Console')
+  await press(page, 'Open the console')
+  await chat('HELP')
+  const screen = page.locator('.xterm-rows')
+  await shows(screen, 'OK')
+  first.child.kill('SIGTERM')
+  await first.status
+
+  await startServer('--sim', place)
+  await chat('nonsense')
+  await startUi(`--sim --port ${new URL(first.url).port}`, place)
+  await shows(screen, /OK.*ERROR/)
 })

@@ -8,7 +8,7 @@ import { connectionOf, openTab, shows, startUi } from './browser.js'
 const ELF = join(import.meta.dirname, '../../../boards/gdb/test/firmware/faults.elf')
 
 const configFor = (port) => `
-plugins = ["@claw/sim", "@claw/chips", "@claw/serial", "@claw/gdb", "@claw/supply", "./labeller.mjs"]
+plugins = ["@claw/sim", "@claw/chips", "@claw/serial", "@claw/gdb", "@claw/supply", "@claw/modbus", "./labeller.mjs"]
 
 [peripherals]
 health_interval_ms = 200
@@ -36,6 +36,12 @@ elf = "${ELF}"
 name = "uart"
 board_type = "serial"
 port = "${port}"
+
+[[peripherals.devices]]
+name = "plc"
+board_type = "modbus"
+port = "sim"
+points.flow = { unit = 1, table = "input", register = 30, type = "f32" }
 
 [[chips]]
 name = "cabinet"

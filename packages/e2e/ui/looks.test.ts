@@ -1,30 +1,7 @@
-import { join } from 'node:path'
-import { expect, test } from 'vitest'
-import { goTo, press, region, seriousViolations, shows } from './browser.js'
+import { test } from 'vitest'
+import { goTo, press, region, shows } from './browser.js'
+import { examine } from './examine.js'
 import { openGreenhouse } from './greenhouse.js'
-
-const SIZES = { desktop: { width: 1280, height: 800 }, phone: { width: 375, height: 720 } }
-
-/** With `SCREENSHOTS=FOLDER`, each screen is also saved there for a person to look at. */
-async function examine(page, name) {
-  for (const [size, viewport] of Object.entries(SIZES).reverse()) {
-    await page.setViewportSize(viewport)
-    for (const colorScheme of ['dark', 'light']) {
-      const title = `${name}-${size}-${colorScheme}`
-      await page.emulateMedia({ colorScheme })
-      await page.locator(`html[data-theme=${colorScheme}]`).waitFor()
-      if (process.env.SCREENSHOTS) {
-        await page.screenshot({
-          path: join(process.env.SCREENSHOTS, `${title}.png`),
-          fullPage: true,
-        })
-      }
-      expect.soft(await seriousViolations(page), title).toEqual([])
-    }
-    const width = () => page.evaluate(() => document.documentElement.scrollWidth)
-    await expect.poll(width, { message: `${name} on a ${size}` }).toBe(viewport.width)
-  }
-}
 
 test('every screen fits both widths, and passes axe in both themes', {
   timeout: 300_000,

@@ -21,7 +21,7 @@ test('Stop makes the bench safe and latches, from any screen, until Resume', asy
 
   // A question does not stand between a person and the stop, and the stop answers it with no.
   await goTo(page, 'Bench')
-  await page.getByRole('switch', { name: 'Turn on door' }).click()
+  await press(page, 'Turn on door')
   await press(page.getByRole('dialog'), 'Stop')
   await expect.poll(() => controller.pins.state(7)).toBe('high')
   expect(controller.pins.state(12)).toBe('input')
@@ -58,4 +58,27 @@ test('a lock shows its holder, applies to the page too, and can be broken', asyn
   await press(card, 'Break lock')
   await press(page.getByRole('dialog'), 'Break the lock')
   await card.getByText('Locked by').waitFor({ state: 'detached' })
+})
+
+test('the keyboard alone stops and resumes, and Escape answers a question with no', async () => {
+  const { page, controller } = await openGreenhouse()
+  const tabTo = async (name) => {
+    const control = page.getByRole('button', { name, exact: true })
+    await control.waitFor()
+    for (let presses = 0; presses < 40; presses++) {
+      await page.keyboard.press('Tab')
+      if (await control.evaluate((element) => element.matches(':focus-visible'))) return
+    }
+    throw new Error(`Tab does not reach ${name}.`)
+  }
+  for (const name of ['Stop', 'Resume', 'Turn on door']) {
+    await tabTo(name)
+    await page.keyboard.press('Enter')
+  }
+  await shows(page.getByRole('dialog'), 'door')
+  await page.keyboard.press('Escape')
+  await page.getByRole('dialog').waitFor({ state: 'detached' })
+  await press(page, 'Read door')
+  await shows(page.getByRole('listitem', { name: 'door' }), 'HIGH')
+  expect(controller.pins.state(12)).toBe('input')
 })

@@ -4,6 +4,7 @@ import { ClawError } from '@claw/core'
 import { locateBench } from '@claw/runtime'
 import type { Command } from 'commander'
 import { benchOptions, remoteOf } from '../bench.js'
+import { fleetOf } from '../fleet.js'
 import { untilInterrupted } from '../lifetime.js'
 import { loadOptional } from '../optional-package.js'
 import { note, reportView } from '../output.js'
@@ -24,6 +25,8 @@ interface Options {
 
 function titleOf(flags: GlobalFlags, file?: string): string {
   if (flags.sim) return 'Simulator'
+  const fleet = fleetOf(flags)
+  if (fleet) return fleet.bench ?? 'Fleet'
   const name = remoteOf(flags) ?? (file ? basename(dirname(file)) : 'Bench')
   return flags.twin ? `${name} (twin)` : name
 }

@@ -7,6 +7,7 @@ const OUTCOMES: Record<Entry['kind'], [text: string, Tone] | undefined> = {
   running: ['running', 'accent'],
   ok: ['ok', 'good'],
   unconfirmed: ['not confirmed', 'neutral'],
+  cancelled: ['cancelled', 'neutral'],
   refused: ['refused', 'bad'],
   failed: ['failed', 'warn'],
   unknown: ['end not seen', 'neutral'],

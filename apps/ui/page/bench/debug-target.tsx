@@ -41,7 +41,9 @@ export function DebugTarget({ device }: { device: Device }) {
     >
       <div class="actions">
         {state && (
-          <Badge tone={fault ? 'bad' : state === 'running' ? 'good' : 'warn'}>{state}</Badge>
+          <Badge tone={fault ? 'bad' : state === 'running' ? 'good' : 'warn'}>
+            {fault ? `${state}, in a fault handler` : state}
+          </Badge>
         )}
         <code>{describePlace(status)}</code>
         <Freshness reading={reading} />

@@ -73,7 +73,11 @@ export function DeviceCard({ device }: { device: Device }) {
   const { name, board_type: board, capabilities, state, error, latched, tools } = device
   const labels = new Map(Object.entries(device.named_pins).map(([label, { pin }]) => [pin, label]))
   const held = Object.entries(bench.held_outputs.value[name] ?? {})
-  const kind = [device.simulated ? `${board} (simulated)` : board, capabilities.join(', ')]
+  const kind = [
+    board,
+    device.simulated && board !== 'sim' && 'simulated',
+    capabilities.filter((each) => each !== board).join(', '),
+  ]
   return (
     <Card
       title={name}

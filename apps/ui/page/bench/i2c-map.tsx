@@ -41,8 +41,7 @@ const Grid = ({ chips }: { chips: FoundChip[] }) => (
   </div>
 )
 
-function describePart({ chip, candidates = [] }: FoundChip): string {
-  if (chip) return chip
+function describeGuess({ candidates = [] }: FoundChip): string {
   if (candidates.length === 0) return 'not identified'
   const more = candidates.length - SHOWN_CANDIDATES
   return `may be ${candidates.slice(0, SHOWN_CANDIDATES).join(', ')}${more > 0 ? ` or ${more} more` : ''}`
@@ -69,12 +68,15 @@ export function I2cMap({ device }: { device: Device }) {
         <ul class="chips">
           {[...chips, ...silent].map((found: FoundChip) => {
             const names = device.chips.filter(({ addr }) => addr === found.addr)
+            const chip = found.chip ?? names[0]?.chip
             return (
               <li key={`${found.addr} ${found.chip}`} title={found.evidence}>
                 <code>{hexAddress(found.addr)}</code>
                 <span>
                   <b>{names.map(({ name }) => name).join(', ')}</b>{' '}
-                  <span class={found.chip ? undefined : 'hint'}>{describePart(found)}</span>{' '}
+                  <span class={found.chip ? undefined : 'hint'}>
+                    {chip ?? describeGuess(found)}
+                  </span>{' '}
                   {hasScan && !chips.includes(found) && <Badge tone="warn">no answer</Badge>}
                 </span>
               </li>

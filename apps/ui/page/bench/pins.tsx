@@ -1,11 +1,15 @@
 import type { Device, Source } from '../../src/bench-state.js'
-import { Button, Switch } from '../components/button.js'
+import { Button, OutputSwitch } from '../components/button.js'
 import { Badge, Panel } from '../components/layout.js'
 import { formatDuration } from '../format.js'
 import { act } from '../session/calls.js'
 import { bench } from '../session/state.js'
 import { Freshness, ReadButtons } from './reading.js'
 import { readingOf, sourcesOf } from './sources.js'
+
+/** Such as LED. A bare number adds nothing to GPIO13. */
+const nicknameOf = ({ pin_aliases: aliases }: Device, pin: string) =>
+  aliases[pin]?.findLast((alias) => !/^\d+$/.test(alias))
 
 function PinRow({ device, source }: { device: Device; source: Source }) {
   const pin = String(source.args.pin)
@@ -16,7 +20,7 @@ function PinRow({ device, source }: { device: Device; source: Source }) {
   const isKnown = level === 'high' || level === 'low'
   const isOn = isKnown ? (level === 'high') !== Boolean(named?.active_low) : undefined
   const about = [
-    named && pin,
+    named ? pin : nicknameOf(device, pin),
     named?.active_low && 'active low',
     named?.max_on_ms && `on for at most ${formatDuration(named.max_on_ms)}`,
   ]
@@ -30,7 +34,8 @@ function PinRow({ device, source }: { device: Device; source: Source }) {
       <span class="level">{level ?? '–'}</span>
       <span class="freshness">{held ? <Badge>held</Badge> : <Freshness reading={reading} />}</span>
       <ReadButtons source={source} />
-      <Switch label={`Turn on ${source.title}`} isOn={isOn} onChange={write} />
+      {/* A level that was only read may be an input's. */}
+      <OutputSwitch name={source.title} isOn={held ? isOn : undefined} onChange={write} />
       {reading?.error && <p class="error">{reading.error}</p>}
     </li>
   )
@@ -49,7 +54,9 @@ export function PinPicker({ device, capability }: { device: Device; capability: 
     >
       <select name="pin" aria-label={`${capability.toUpperCase()} pin`}>
         {device.pins[capability]?.map((pin) => (
-          <option key={pin}>{pin}</option>
+          <option key={pin} value={pin}>
+            {pin} {nicknameOf(device, pin)}
+          </option>
         ))}
       </select>
       <Button>{capability === 'adc' ? 'Measure' : 'Read pin'}</Button>

@@ -4,18 +4,15 @@ import { Button } from '../components/button.js'
 import { Age } from '../components/elapsed.js'
 import { Badge } from '../components/layout.js'
 import { describeValue, formatValue } from '../format.js'
-import { startWatch } from '../plots/watch.js'
+import { isKeepingUp, isWatching, startWatch } from '../plots/watch.js'
 import { act } from '../session/calls.js'
-import { bench } from '../session/state.js'
 import { readingOf } from './sources.js'
-
-const isWatched = (reading?: Reading) =>
-  bench.jobs.value.some(({ job, state }) => job === reading?.plot && state === 'running')
 
 /** Says how far to trust a value. Only one that a watch keeps reading is called live. */
 export function Freshness({ reading }: { reading?: Reading }) {
   if (!reading) return <span class="hint">not read</span>
-  if (isWatched(reading) && !reading.error) return <Badge tone="accent">live</Badge>
+  if (isKeepingUp(reading.plot, reading.time) && !reading.error)
+    return <Badge tone="accent">live</Badge>
   return (
     <span class="hint">
       <Age time={reading.time} />
@@ -29,7 +26,7 @@ export function ReadButtons({ source }: { source: Source }) {
   return (
     <span class="read-buttons">
       <Button look="quiet" icon="refresh" label={`Read ${title}`} onClick={() => act(tool, args)} />
-      {isWatched(reading) ? (
+      {isWatching(reading?.plot) ? (
         <Button
           look="quiet"
           icon="pause"

@@ -6,6 +6,7 @@ import { describeValue, formatValue } from '../format.js'
 import { act } from '../session/calls.js'
 import { activity, bench } from '../session/state.js'
 import { DeviceCard } from './device-card.js'
+import { Tour } from './tour.js'
 
 const RECENT = 8
 const TONES = { idle: 'neutral', ok: 'good', tripped: 'bad' } as const
@@ -42,6 +43,7 @@ const Recent = () => (
 
 export const BenchScreen = () => (
   <div class="columns">
+    <Tour />
     <div class="stack">
       {bench.notes.value.map((note) => (
         <Note key={note} tone="warn">

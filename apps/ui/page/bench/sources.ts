@@ -51,7 +51,8 @@ const KNOWN: Record<string, (device: Device) => object[]> = {
       .filter((pin) => device.pins.gpio?.includes(pin))
       .map((pin) => ({ pin })),
   adc_read: () => [],
-  modbus_read: () => [],
+  modbus_read: ({ limits }) =>
+    ((limits.modbus?.points ?? []) as { name: string }[]).map(({ name }) => ({ point: name })),
 }
 
 export function sourcesOf(device: Device, tool: string): Source[] {

@@ -1,5 +1,5 @@
 import type { Device, Source } from '../../src/bench-state.js'
-import { Button, Switch } from '../components/button.js'
+import { Button, OutputSwitch } from '../components/button.js'
 import { Badge, Panel } from '../components/layout.js'
 import { act } from '../session/calls.js'
 import { bench } from '../session/state.js'
@@ -38,8 +38,8 @@ function Channel({ source }: { source: Source }) {
         <Button>Set</Button>
       </form>
       <div class="actions">
-        <Switch
-          label={`Turn on ${title}`}
+        <OutputSwitch
+          name={title}
           isOn={isOn}
           onChange={(on) => set({ output: on ? 'on' : 'off' })}
         />

@@ -39,8 +39,8 @@ export function Button({ look, icon, label, disabled, onClick, children }: Butto
 
 interface SwitchProps {
   label: string
-  /** Undefined if it is not known. A click does not move the switch: only this does. */
-  isOn: boolean | undefined
+  /** A click does not move the switch: only this does. */
+  isOn: boolean
   onChange(isOn: boolean): unknown
 }
 
@@ -48,9 +48,32 @@ export const Switch = ({ label, isOn, onChange }: SwitchProps) => (
   <button
     type="button"
     role="switch"
-    class={isOn === undefined ? 'switch unknown' : 'switch'}
-    aria-label={isOn === undefined ? `${label} (its state is not known)` : label}
-    aria-checked={isOn === true}
+    class="switch"
+    aria-label={label}
+    aria-checked={isOn}
     onClick={() => onChange(!isOn)}
   />
+)
+
+interface OutputProps extends Pick<SwitchProps, 'onChange'> {
+  name: string
+  isOn: boolean | undefined
+}
+
+/** An output whose state is not known gets two buttons, so that "off" is never behind an "on". */
+export const OutputSwitch = ({ name, isOn, onChange }: OutputProps) => (
+  <span class="output-switch">
+    {isOn === undefined ? (
+      <>
+        <Button label={`Turn off ${name}`} onClick={() => onChange(false)}>
+          off
+        </Button>
+        <Button label={`Turn on ${name}`} onClick={() => onChange(true)}>
+          on
+        </Button>
+      </>
+    ) : (
+      <Switch label={`Turn on ${name}`} isOn={isOn} onChange={onChange} />
+    )}
+  </span>
 )

@@ -1,10 +1,5 @@
-import { signal } from '@preact/signals'
 import { formatDuration } from '../format.js'
-
-const now = signal(Date.now())
-setInterval(() => {
-  now.value = Date.now()
-}, 1000)
+import { now } from '../session/clock.js'
 
 export function Age({ time }: { time: number }) {
   const ms = now.value - time

@@ -49,7 +49,9 @@ function untilConnected(device: string, signal: AbortSignal): Promise<void> {
  */
 export async function followPort(device: string, listener: FeedListener, signal: AbortSignal) {
   let cursor = 0
+  let started = 0
   while (!signal.aborted) {
+    if (started !== bench.started.peek()) [cursor, started] = [0, bench.started.peek()]
     const result = await request({ type: 'console', device, cursor }, signal)
     const { base64 = '', cursor: next = cursor, lost, released }: Chunk = result.data
     if (signal.aborted) return

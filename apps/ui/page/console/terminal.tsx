@@ -51,7 +51,7 @@ function Search({ search }: { search: SearchAddon }) {
         find('findPrevious')
       }}
     >
-      <output class="hint">{isFound ? '' : 'Not found'}</output>
+      <output class={isFound ? 'unseen' : 'hint'}>{isFound ? '' : 'Not found'}</output>
       <input
         type="search"
         aria-label="Search the console"
@@ -129,7 +129,6 @@ export function Console({ device, onClose }: { device: string; onClose(): void }
       actions={
         <>
           <Search search={search} />
-          <Button onClick={() => terminal.clear()}>Clear</Button>
           <Button look="quiet" icon="close" label="Close the console" onClick={onClose} />
         </>
       }
@@ -158,6 +157,7 @@ export function Console({ device, onClose }: { device: string; onClose(): void }
             ))}
           </select>
         </label>
+        <Button onClick={() => terminal.clear()}>Clear</Button>
       </footer>
     </Card>
   )

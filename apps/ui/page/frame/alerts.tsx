@@ -42,8 +42,8 @@ const Latches = () =>
   bench.latches.value.map(({ device, reason, time }) => (
     <Note key={device} tone="bad" icon="stop">
       <p>
-        <b>{device ?? 'The bench'} is stopped</b> by {reason}, at {formatClock(time)}. Writes are
-        refused until you resume.
+        <b>{device ?? 'The bench'} is stopped.</b> Writes are refused until you resume. Cause:{' '}
+        {reason}, at {formatClock(time)}.
       </p>
       <div class="actions">
         <Button icon="play" onClick={() => act('operator/resume', { device })}>

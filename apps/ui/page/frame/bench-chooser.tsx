@@ -5,18 +5,24 @@ import { Badge, Card, Empty, Facts, Note } from '../components/layout.js'
 import { call } from '../session/calls.js'
 import { chooseBench } from '../session/socket.js'
 import { connection } from '../session/state.js'
+import { stopCount } from './stop-button.js'
 
 interface ListedBench {
   name: string
-  labels?: Record<string, string>
-  devices?: (string | { name: string })[]
+  labels: Record<string, string>
+  devices: string[]
   locked_by?: string
 }
 
-function BenchCard({ name, labels = {}, devices = [], locked_by: holder }: ListedBench) {
+function BenchCard({
+  name,
+  labels,
+  devices,
+  locked_by: holder,
+  isStopped,
+}: ListedBench & { isStopped: boolean }) {
   const facts = {
-    Devices:
-      devices.map((each) => (typeof each === 'string' ? each : each.name)).join(', ') || 'None',
+    Devices: devices.join(', ') || 'None',
     Labels: Object.entries(labels)
       .map((label) => label.join('='))
       .join(' '),
@@ -24,7 +30,12 @@ function BenchCard({ name, labels = {}, devices = [], locked_by: holder }: Liste
   return (
     <Card
       title={name}
-      about={holder && <Badge tone="warn">locked by {holder}</Badge>}
+      about={
+        <>
+          {isStopped && <Badge tone="bad">stopped</Badge>}
+          {holder && <Badge tone="warn">locked by {holder}</Badge>}
+        </>
+      }
       actions={
         <Button look="primary" label={`Open ${name}`} onClick={() => chooseBench(name)}>
           Open
@@ -42,10 +53,14 @@ function BenchCard({ name, labels = {}, devices = [], locked_by: holder }: Liste
 export function BenchChooser() {
   const [result, setResult] = useState<ToolResult>()
   const isOpen = connection.value === 'open'
-  const list = () => call('bench_list').then(setResult)
-  useEffect(() => void (isOpen && list()), [isOpen])
+  const [latches, setLatches] = useState<{ bench: string }[]>([])
+  async function list() {
+    setResult(await call('bench_list'))
+    setLatches(((await call('operator/who')).data.latches ?? []) as typeof latches)
+  }
+  useEffect(() => void (isOpen && list()), [isOpen, stopCount.value])
   if (!result || !isOpen) return null
-  const benches = (result.data.benches ?? []) as ListedBench[]
+  const { benches = [], missing }: { benches?: ListedBench[]; missing?: string[] } = result.data
   return (
     <div class="stack">
       <div class="toolbar">
@@ -59,6 +74,11 @@ export function BenchChooser() {
           <p>{result.error}</p>
         </Note>
       )}
+      {missing && (
+        <Note tone="warn">
+          <p>No answer from {missing.join(', ')}.</p>
+        </Note>
+      )}
       {result.success && benches.length === 0 && (
         <Empty icon="chip" title="No bench answered">
           <p>
@@ -68,7 +88,11 @@ export function BenchChooser() {
       )}
       <div class="tiles">
         {benches.map((each) => (
-          <BenchCard key={each.name} {...each} />
+          <BenchCard
+            key={each.name}
+            {...each}
+            isStopped={latches.some(({ bench }) => bench === each.name)}
+          />
         ))}
       </div>
     </div>

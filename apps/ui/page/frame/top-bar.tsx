@@ -78,7 +78,7 @@ export function TopBar({ hasBench }: { hasBench: boolean }) {
         label={`Use the ${isDark ? 'light' : 'dark'} theme`}
         onClick={toggleTheme}
       />
-      {hasBench && <StopButton />}
+      <StopButton />
     </div>
   )
 }

@@ -6,7 +6,8 @@ import { lazy } from '../components/lazy.js'
 import { count, describeValue, formatClock, formatValue } from '../format.js'
 import { act, complaint } from '../session/calls.js'
 import { request } from '../session/socket.js'
-import { bench, points } from '../session/state.js'
+import { points } from '../session/state.js'
+import { isKeepingUp, isWatching } from './watch.js'
 
 const Chart = lazy(() => import('./chart.js').then((module) => module.Chart))
 
@@ -46,19 +47,22 @@ function Trace({ name, plot, list }: { name: string; plot: Plot; list: Point[] }
   )
 }
 
+function PlotState({ plot, latestMs }: { plot: Plot; latestMs: number }) {
+  if (plot.interlock) return <Badge>interlock</Badge>
+  if (isKeepingUp(plot.id, latestMs)) return <Badge tone="accent">live</Badge>
+  return isWatching(plot.id) ? <Badge tone="warn">waiting</Badge> : <Badge>ended</Badge>
+}
+
 export function PlotCard({ plot }: { plot: Plot }) {
   const list = points.value.get(plot.id) ?? []
   const names = Object.keys(list.find(([, values]) => Object.keys(values).length > 0)?.[1] ?? {})
-  const isRunning = bench.jobs.value.some(
-    ({ job, state }) => job === plot.id && state === 'running',
-  )
-  const state = isRunning ? <Badge tone="accent">live</Badge> : <Badge>ended</Badge>
+  const isRunning = isWatching(plot.id)
   return (
     <Card
       title={plot.title}
       about={
         <>
-          {plot.interlock ? <Badge>interlock</Badge> : state}
+          <PlotState plot={plot} latestMs={list.at(-1)?.[0] ?? 0} />
           <span class="hint">{count(list.length, 'point')}</span>
         </>
       }

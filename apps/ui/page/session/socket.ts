@@ -8,6 +8,7 @@ import {
   type ServerMessage,
   SILENCE_MS,
 } from '../../src/protocol.js'
+import { setClock } from './clock.js'
 import { applyUpdate, bench, connection, server } from './state.js'
 
 const RETRY_MS = 1000
@@ -64,6 +65,7 @@ function connect(): void {
   socket.onmessage = ({ data }) => {
     after(SILENCE_MS, giveUp)
     const message: ServerMessage = JSON.parse(data)
+    if ('time' in message) setClock(message.time)
     if (message.type === 'result') waiting.get(message.id)?.(message.result)
     else if (message.type === 'welcome') {
       sessionStorage.setItem('token', message.token)

@@ -77,15 +77,26 @@ function pinsAndLimits(device: Device, table: CapabilityTable) {
   return { pins, named_pins: Object.fromEntries(named), limits }
 }
 
+const aliasesOf = (device: Device, table: CapabilityTable) =>
+  Object.fromEntries(
+    table
+      .of(device)
+      .filter(({ pins }) => pins)
+      .flatMap(({ name }) => (limitsOf(device.capabilities, name) as { pins: Pin[] }).pins)
+      .map(({ name, aliases = [] }) => [name, aliases]),
+  )
+
 /** All that is known of the devices without touching them, for a program to draw. */
 export const surveyDevices = (parts: Parts) => ({
   devices: parts.registry.all.map((device) => ({
     ...entryOf(device, parts),
     ...pinsAndLimits(device, parts.capabilities),
+    pin_aliases: aliasesOf(device, parts.capabilities),
     chips: parts.chips.on(device).map(({ name, chip, addr }) => ({ name, chip: chip?.name, addr })),
     tools: parts.tools.namesFor(device),
   })),
   notes: parts.notes(),
+  started: performance.timeOrigin,
 })
 
 /** A fresh check, unless a call is at work on the device: that call is not disturbed. */
