@@ -40,7 +40,7 @@ export function succeeded<Data>(result: ToolResult<Data>): Data {
   return result.data
 }
 
-/** Runs one of `programs/` in a process of its own, and gives what it printed. */
+/** Runs one of `programs/` in a process of its own, and returns what it printed. */
 export async function runProgram<T>(name: string, ...args: (string | number)[]): Promise<T> {
   const words = [program(name), ...args.map(String)]
   const { stdout } = await promisify(execFile)(process.execPath, words, { maxBuffer: 2 ** 26 })

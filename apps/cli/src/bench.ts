@@ -95,7 +95,7 @@ async function closeOneShot(claw: Claw): Promise<void> {
   // With no timed output, the bench takes no more calls by the next turn of the event loop.
   if (await Promise.race([closing, untilInterrupted().then(() => setImmediate())])) return
   const stop = await claw.call('device_stop', {}, { client: 'cli' })
-  if (stop.success) note('The timed output was cut short, and the safe state driven.')
+  if (stop.success) note('The timed output was cut short, and claw drove the safe state.')
   else if (stop.code !== 'cancelled') warn(stop.error)
   if (stop.success || stop.code !== 'cancelled') process.exitCode ||= 1
   await closing

@@ -20,18 +20,18 @@ type Entry = [name: string, summary: string, load: () => Promise<CommandModule>]
 
 /** The commands of 0.1.0, which no tool can replace. This list is closed. */
 const RESERVED_COMMANDS: Entry[] = [
-  ['demo', 'Watch a bring-up of the simulated bench', () => import('./commands/demo.js')],
-  ['init', 'Write a claw.toml for what is attached', () => import('./commands/init.js')],
-  ['doctor', 'Say what is wrong, and how to mend it', () => import('./commands/doctor.js')],
+  ['demo', 'Run a short demo on a simulated board', () => import('./commands/demo.js')],
+  ['init', 'Write a claw.toml for the attached hardware', () => import('./commands/init.js')],
+  ['doctor', 'Find set-up problems, and say how to fix them', () => import('./commands/doctor.js')],
   ['tools', 'List the tools of this bench', () => import('./commands/tools.js')],
   ['call', 'Call a tool with JSON arguments', () => import('./commands/call.js')],
   ['monitor', 'Open a terminal on a serial port', () => import('./commands/monitor.js')],
-  ['ask', 'Have a model work the bench', () => import('./commands/ask.js')],
+  ['ask', 'Ask a model to use the bench's tools', () => import('./commands/ask.js')],
   ['mcp', 'Serve an agent over MCP, on stdio', () => import('./commands/mcp.js')],
-  ['serve', 'Hold the bench for other commands and agents', () => import('./commands/serve.js')],
+  ['serve', 'Share the bench with other commands and agents', () => import('./commands/serve.js')],
   ['stop', 'Put the hardware in its safe state', () => import('./commands/stop.js')],
   ['log', 'Show who called what, and how it ended', () => import('./commands/log.js')],
-  ['plugins', 'Show what loaded, and why not', () => import('./commands/plugins.js')],
+  ['plugins', 'Show which plugins loaded, and why others did not', () => import('./commands/plugins.js')],
   ['plugin', 'Start a plugin of your own', () => import('./commands/plugin.js')],
 ]
 
@@ -40,9 +40,9 @@ const LATER_COMMANDS: Entry[] = [
   ['ui', 'See the bench, approve and stop, in a browser', () => import('./commands/ui.js')],
   ['resume', 'Allow writes again after a latched stop', () => import('./commands/resume.js')],
   ['who', 'Show clients, calls, jobs, locks and latches', () => import('./commands/who.js')],
-  ['approve', "Answer the calls that need a person's yes", () => import('./commands/approve.js')],
+  ['approve', "Approve or deny the calls that need approval", () => import('./commands/approve.js')],
   ['reload', 'Apply the policy files as they are now', () => import('./commands/reload.js')],
-  ['lock', 'Run a command with the bench to itself', () => import('./commands/lock.js')],
+  ['lock', 'Lock the bench, and run a command', () => import('./commands/lock.js')],
   ['unlock', "Break somebody else's lock", () => import('./commands/unlock.js')],
   ['bench', 'List the benches of a fleet', () => import('./commands/bench.js')],
   ['fleet', 'Set up a NATS server for many benches', () => import('./commands/fleet.js')],

@@ -44,7 +44,7 @@ ${paint('bold', 'Every tool is a command:')}
 ${paint('bold', 'To start:')}
   claw demo               needs no hardware
   claw tools --sim        shows what the simulated bench can do
-  claw init               writes a claw.toml for what is attached
+  claw init               writes a claw.toml for the attached hardware
   claw i2c read --help    explains a command`
 
 /** The root command. It throws on bad usage, so that every failure is printed in one place. */
@@ -52,7 +52,7 @@ export function createProgram(laterFlags = LATER_FLAGS): Command {
   const program = new Command('claw')
   for (const flag of [...RESERVED_FLAGS, ...laterFlags]) program.option(...flag)
   return program
-    .description('Hands for AI agents on real hardware.')
+    .description('Safe tools for real hardware, for AI agents, scripts and people.')
     .usage('<command> [options]')
     .version(manifest.version, '--version', 'Show the version')
     .helpOption('-h, --help', 'Show help')
@@ -69,7 +69,7 @@ export function createProgram(laterFlags = LATER_FLAGS): Command {
     .exitOverride()
 }
 
-/** Sets the program's flags, and gives the other words in order. `help X` is `X --help`. */
+/** Sets the program's flags, and returns the other words in order. `help X` is `X --help`. */
 export function takeGlobalFlags(program: Command, argv: string[]): string[] {
   const end = argv.includes('--') ? argv.indexOf('--') : argv.length
   const { operands, unknown } = program.parseOptions(argv.slice(0, end))
@@ -79,8 +79,8 @@ export function takeGlobalFlags(program: Command, argv: string[]): string[] {
 
 export function toUsageError({ message }: CommanderError): ClawError {
   const [cause = '', guess] = message.replace(/^error: /, '').split('\n')
-  const mend = guess?.replace(/^\((.*)\)$/, '$1') ?? 'Add --help to see the usage.'
-  return new ClawError('invalid_argument', `${cause.replace(/\.$/, '')}. ${mend}`)
+  const fix = guess?.replace(/^\((.*)\)$/, '$1') ?? 'Add --help to see the usage.'
+  return new ClawError('invalid_argument', `${cause.replace(/\.$/, '')}. ${fix}`)
 }
 
 /** The parser of a flag that takes a whole number from 1 up. */

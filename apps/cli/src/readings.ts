@@ -11,7 +11,7 @@ const VALUE_COLUMNS = 9
 /** What the name, the value and the range take of a line. */
 const TEXT_COLUMNS = 52
 
-/** Gives each reading's CSV row. The first also has the header, which fixes the columns. */
+/** Returns each reading's CSV row. The first also has the header, which fixes the columns. */
 export function createCsv(): (time: Date, values: Values) => string {
   let names: string[] | undefined
   return (time, values) => {
@@ -29,7 +29,7 @@ function plot(points: number[]): string[] {
   return [paint('cyan', bars.join('')), paint('dim', `${low} to ${high}`)]
 }
 
-/** Gives each reading's screen: a line for each value, with a plot of its recent past. */
+/** Returns each reading's screen: a line for each value, with a plot of its recent past. */
 export function createPlot(): (values: Values, columns: number) => string {
   const history = new Map<string, number[]>()
   return (values, columns) => {

@@ -17,8 +17,8 @@ export interface FeedListener {
 }
 
 /**
- * Hears all that a port receives until `signal` aborts, through unplugging and release. It keeps
- * its own cursor, so it takes no other client's bytes. Gives the failure that ended it, if any.
+ * Reports all that a port receives until `signal` aborts, through unplugging and release. It keeps
+ * its own cursor, so it takes no other client's bytes. Returns the failure that ended it, if any.
  */
 export async function followSerial(
   claw: Claw,

@@ -28,13 +28,13 @@ function createToolCommand(program: Command, tool: ToolInfo): Command {
 function addStayFlags(command: Command, tool: ToolInfo): void {
   if (!tool.canWrite || tool.name.endsWith('_read')) {
     command
-      .option('--watch', 'Read again and again: a live plot, or CSV when piped')
+      .option('--watch', 'Repeat the reading: a live plot, or CSV when piped')
       .option('--every-ms <n>', 'With --watch, the time between readings (1000)', (text) =>
         wholeNumber('--every-ms', DAY_MS)(inMilliseconds(text)),
       )
       .option('--readings <n>', 'With --watch, stop after this many', wholeNumber('--readings'))
   } else {
-    command.option('--hold', 'Stay and keep the output as set, until Ctrl-C')
+    command.option('--hold', 'Keep running and hold the output until Ctrl-C')
   }
 }
 

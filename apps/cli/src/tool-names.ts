@@ -25,7 +25,7 @@ export function findTools(
   return found
 }
 
-/** The tools whose name starts with this word: `gpio` gives `gpio_read` and its kin. */
+/** The tools whose name starts with this word: `gpio` matches `gpio_read`, `gpio_write` and so on. */
 export const findFamily = (word: string, tools: ToolInfo[]): ToolInfo[] =>
   tools.filter(({ name }) => `${canonical(name)} `.startsWith(`${canonical(word)} `))
 

@@ -143,7 +143,7 @@ function assignOperands(typed: Typed, positionals: Parameter[], words: string[],
   if (operands.length > 0) misuse(`"${operands[0]}" is one argument too many. ${usage}`)
 }
 
-/** Makes `command` the parser of a tool's arguments, and gives the function that runs it. */
+/** Makes `command` the parser of a tool's arguments, and returns the function that runs it. */
 export function defineArguments(command: Command, tool: ToolInfo, reservedFlags: string[]) {
   const parameters = parametersOf(tool)
   const positionals = positionalsOf(parameters)

@@ -55,7 +55,7 @@ export class Adapter {
     }
   }
 
-  /** Keeps the handle open between jobs, until the function that it gives is called. */
+  /** Keeps the handle open between jobs, until the function that it returns is called. */
   hold(): () => Promise<void> {
     let held = true
     this.#holders++

@@ -10,7 +10,7 @@ export const changes = arg.object({
   i2c_khz: i2cKhz,
   pullups: arg.boolean().optional().describe('2.2k from SCL and SDA to 3.3 V'),
   target_power: arg.boolean().optional().describe('5 V on pins 4 and 6'),
-  mode: arg.choice(MODES).optional().describe('Which buses are on. Calls switch it as needed'),
+  mode: arg.choice(MODES).optional().describe('Enabled buses. Other calls switch it as needed'),
 })
 
 type Changes = Parsed<typeof changes>

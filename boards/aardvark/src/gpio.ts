@@ -13,7 +13,7 @@ async function sample(session: Session): Promise<number> {
   return ((await session.call('gpio_get')) & ~outputs) | (levels & outputs)
 }
 
-/** Gives every pin's level, once these pins are GPIO. */
+/** Returns every pin's level, once these pins are GPIO. */
 export async function readPins(session: Session, pins: number, pull?: 'up' | 'none') {
   const { mode, pullups } = session.gpio
   const next = modeFreeing(mode, pins)

@@ -30,7 +30,7 @@ export type FunctionName = keyof typeof SIGNATURES
 export type Argument = number | Uint8Array | Uint16Array | Uint32Array
 
 /**
- * Runs one function off the event loop and gives its result, which is negative for an error.
+ * Runs one function off the event loop and returns its result, which is negative for an error.
  * Call it only inside `exclusively`. koffi wraps a number that is out of range, so check first.
  */
 export type Library = (name: FunctionName, ...args: Argument[]) => Promise<number>

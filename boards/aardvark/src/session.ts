@@ -25,7 +25,7 @@ export class Session {
     readonly notify: (message: string) => void,
   ) {}
 
-  /** Calls a function on this handle, and gives its result even if that is an error. */
+  /** Calls a function on this handle, and returns its result even if that is an error. */
   attempt(name: FunctionName, ...args: Argument[]): Promise<number> {
     return this.library(name, this.handle, ...args)
   }

@@ -6,7 +6,7 @@ export const SLA_NACK = 3
 
 const UNPLUGGED = 'the adapter stopped answering. Check its USB cable.'
 
-/** The library's negative results that have a mend of their own. */
+/** The library's negative results that have a fix of their own. */
 const LIBRARY_ERRORS: Record<number, [ErrorCode, string]> = {
   [-2]: [
     'no_device',
@@ -23,7 +23,7 @@ const LIBRARY_ERRORS: Record<number, [ErrorCode, string]> = {
   [-400]: ['unsupported', 'this adapter has no GPIO.'],
 }
 
-/** Gives a library function's result, or throws what a negative one means. */
+/** Returns a library function's result, or throws what a negative one means. */
 export function checked(name: string, result: number): number {
   if (result >= 0) return result
   const [code, message] = LIBRARY_ERRORS[result] ?? [

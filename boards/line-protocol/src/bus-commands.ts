@@ -17,7 +17,7 @@ interface Transfer {
   clocked: number
 }
 
-/** Checks a transfer against the firmware's limits, sends it, and gives all the bytes read. */
+/** Checks a transfer against the firmware's limits, sends it, and returns all the bytes read. */
 async function send(session: Session, transfer: Transfer, signal: AbortSignal) {
   const { link, info, model, deadMan } = session
   const { request, hz, written, read, clocked } = transfer

@@ -5,7 +5,7 @@ export interface Dialect {
   /** Its replies name their request, so a late one never gets through `decode`. */
   readonly tagged: boolean
   encode(request: string): string
-  /** Gives the line as the text protocol would have it. */
+  /** Returns the line as the text protocol would have it. */
   decode(line: string): string
 }
 

@@ -11,7 +11,7 @@ import type { LineBoardSettings } from './settings.js'
 const PROTOCOL = 1
 const BITS_PER_CHARACTER = 10
 const SAMPLE_CHARACTERS = 256
-const GENERAL_MEND = 'Load firmware that speaks the line protocol.'
+const GENERAL_FIX = 'Load firmware that speaks the line protocol.'
 
 const USE_CONSOLE =
   "Use serial_read and serial_write to talk to it. This call needs claw's firmware, which would replace that program: ask the user."
@@ -33,7 +33,7 @@ interface Fixes {
 
 /** Where the user's own program may be on the board, nothing says to flash over it. */
 function fixesFor(expected: Expected, hasConsole: boolean): Fixes {
-  const { mend = GENERAL_MEND } = expected ?? {}
+  const { mend = GENERAL_FIX } = expected ?? {}
   if (!hasConsole) {
     return { silent: `Check the port, and that it has firmware. ${mend}`, garbled: '', other: mend }
   }

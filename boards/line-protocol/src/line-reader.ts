@@ -1,7 +1,7 @@
 /** More than the longest reply, which is 4096 bytes in hex. */
 const LONGEST_LINE = 16_384
 
-/** Gives a function that takes a port's chunks, and calls `onLine` with each line in them. */
+/** Returns a function that takes a port's chunks, and calls `onLine` with each line in them. */
 export function readLines(onLine: (line: string) => void): (chunk: Buffer) => void {
   let partial = ''
   return (chunk) => {

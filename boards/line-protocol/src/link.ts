@@ -76,7 +76,7 @@ export class Link {
   }
 
   /**
-   * Gives the values in the reply. A request that is cancelled before its turn is never sent; one
+   * Returns the values in the reply. A request that is cancelled before its turn is never sent; one
    * that was sent keeps the link until its reply comes, though its caller is let go at once.
    */
   ask(request: Request, options: AskOptions = {}): Promise<string[]> {

@@ -21,7 +21,7 @@ export interface BoardModel {
   readonly i2c?: { readonly pins: readonly number[]; readonly hz: number }
   /** The numbers of SCK, MOSI, MISO and CS, or an empty list. */
   readonly spi?: { readonly pins: readonly number[] }
-  /** Firmware that gives another name is refused, with the mend. */
+  /** Firmware that gives another name is refused, with the fix. */
   readonly firmware?: {
     readonly name: string
     readonly mend: string

@@ -24,14 +24,14 @@ const REPLIES = {
 
 export type Request = readonly [name: keyof typeof REPLIES, ...words: (string | number)[]]
 
-const REASONS = new Map<string, { code: ErrorCode; changed?: false; mend?: string }>([
-  ['unknown', { code: 'unsupported', changed: false, mend: 'It needs newer firmware.' }],
-  ['syntax', { code: 'protocol', changed: false, mend: 'Check the cable and baud_rate.' }],
-  ['pin', { code: 'invalid_argument', changed: false, mend: 'device_status lists its pins.' }],
+const REASONS = new Map<string, { code: ErrorCode; changed?: false; fix?: string }>([
+  ['unknown', { code: 'unsupported', changed: false, fix: 'It needs newer firmware.' }],
+  ['syntax', { code: 'protocol', changed: false, fix: 'Check the cable and baud_rate.' }],
+  ['pin', { code: 'invalid_argument', changed: false, fix: 'device_status lists its pins.' }],
   ['range', { code: 'invalid_argument', changed: false }],
   ['busy', { code: 'busy', changed: false }],
   ['nack', { code: 'no_ack' }],
-  ['bus', { code: 'bus_fault', mend: 'Check the wiring and pull-ups, or cycle the power.' }],
+  ['bus', { code: 'bus_fault', fix: 'Check the wiring and pull-ups, or cycle the power.' }],
   ['timeout', { code: 'timeout' }],
 ])
 
@@ -56,7 +56,7 @@ export function toFailure(request: Request, reply: string): ClawError {
   const [word, reason = ''] = reply.split(' ')
   const known = word === 'ERR' ? REASONS.get(reason) : undefined
   const message = `the firmware answered ${excerpt(request.join(' '))} with ${excerpt(reply)}.`
-  return new ClawError(known?.code ?? 'protocol', [message, known?.mend].join(' ').trim(), {
+  return new ClawError(known?.code ?? 'protocol', [message, known?.fix].join(' ').trim(), {
     reply: printable(reply.slice(0, EXCERPT_CHARACTERS)),
     ...(known?.changed === false && { changed: false }),
   })

@@ -5,7 +5,7 @@ import { openAdapter } from './i2c-dev.js'
 import { SMBUS_BLOCK_BYTES } from './smbus.js'
 import { createI2cTransport, MESSAGE_BYTES } from './transport.js'
 
-const MENDS = {
+const FIXES = {
   no_device: ENABLE_I2C,
   permission: 'Run "sudo usermod -aG i2c $USER", then log in again.',
   bus_fault: 'Check the pull-ups, and look for a chip that holds SDA or SCL low or refuses a byte.',
@@ -14,7 +14,7 @@ const MENDS = {
 }
 
 export function createBus(name: string, bus: number, root = '/', open = openAdapter): Peripheral {
-  const file = new DeviceFile(busPath(root, bus), MENDS, (fd) => open(bus, fd))
+  const file = new DeviceFile(busPath(root, bus), FIXES, (fd) => open(bus, fd))
   const details = { bus, path: file.path, adapter: undefined as string | undefined }
   const i2c = { maxBytes: MESSAGE_BYTES }
 

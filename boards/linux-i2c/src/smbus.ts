@@ -74,7 +74,7 @@ const fits = (count: Count | undefined, length: number | undefined) =>
     ? length !== undefined && length >= count[0] && length <= count[1]
     : count === length
 
-/** The SMBus call that makes exactly this transfer and gives its reads, if the adapter has one. */
+/** The SMBus call that makes exactly this transfer and returns its reads, if the adapter has one. */
 export function asSmbus(funcs: I2CFuncs, addr: number, operations: readonly I2cOperation[]) {
   const [first, last] = [operations[0], operations.at(-1)]
   const write = first && 'write' in first ? first.write : undefined

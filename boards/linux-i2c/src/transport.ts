@@ -48,7 +48,7 @@ function viaSmbus(adapter: Adapter, addr: number, operations: readonly I2cOperat
 }
 
 export function createI2cTransport(file: DeviceFile<Adapter>): Transport {
-  /** Gives the reads, or why the chip was not reached. A fault of the bus rejects. */
+  /** Returns the reads, or why the chip was not reached. A fault of the bus rejects. */
   function attempt(
     addr: number,
     send: (adapter: Adapter) => Promise<Uint8Array[]>,
@@ -65,7 +65,7 @@ export function createI2cTransport(file: DeviceFile<Adapter>): Transport {
         const code = errnoOf(error)
         if (code === 'EBUSY' && !selected) return 'busy'
         if (code === 'EBUSY') {
-          throw new ClawError('bus_fault', 'the bus never fell idle. Look for a line held low.')
+          throw new ClawError('bus_fault', 'the bus never became idle. Look for a line held low.')
         }
         if (!file.isLive) throw new ClawError('disconnected', `${file.path} has gone.`)
         if (NACKS.includes(code)) return 'nack'

@@ -11,7 +11,7 @@ import {
 import { openSpidev } from './spidev.js'
 import { createSpiTransport } from './transport.js'
 
-const MENDS = {
+const FIXES = {
   no_device: ENABLE_SPI,
   permission: 'Run "sudo usermod -aG spi $USER", then log in again.',
   unsupported: 'The controller lacks this mode, word size or speed. Try mode 0, 8 bits and 1 MHz.',
@@ -24,7 +24,7 @@ export function createNode(
   open = openSpidev,
 ): Peripheral {
   const id = nodeId(node)
-  const file = new DeviceFile(nodePath(root, node), MENDS, (fd) => open(node, fd))
+  const file = new DeviceFile(nodePath(root, node), FIXES, (fd) => open(node, fd))
   const spi = { maxBytes: DEFAULT_BUFFER_BYTES }
 
   return {

@@ -34,7 +34,7 @@ function findFault(image: Buffer): string | undefined {
 }
 
 const refusal = (name: string, fault: string) =>
-  new ClawError('invalid_argument', `${name} is no image for this board: ${fault}.`, {
+  new ClawError('invalid_argument', `${name} is not an image for this board: ${fault}.`, {
     changed: false,
   })
 

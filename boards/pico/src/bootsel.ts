@@ -31,7 +31,7 @@ const listMicroPythonPorts = async (root: string) =>
     )
     .map(({ path }) => path)
 
-/** Copies the image, and gives the port that the board comes back with. */
+/** Copies the image, and returns the port that the board comes back with. */
 export async function installMicroPython(
   drive: BootselDrive,
   image: Uint8Array,

@@ -9,7 +9,7 @@ const ENTRY_ATTEMPTS = 10
 const ENTRY_MS = 500
 const RUN_MS = 10_000
 
-/** Runs Python on the board, and gives what it printed. Keep the code to a few hundred bytes. */
+/** Runs Python on the board, and returns what it printed. Keep the code to a few hundred bytes. */
 export type Run = (code: string) => Promise<string>
 
 /** Stops the board's program, does `work` in MicroPython's raw REPL, and starts main.py afresh. */

@@ -29,7 +29,7 @@ if 'main.py' in os.listdir():
 os.rename('claw.tmp', 'main.py')`
 
 /**
- * Puts claw's main.py on the board, and gives the name that it kept another one under. That one
+ * Puts claw's main.py on the board, and returns the name that it kept another one under. That one
  * stays in place until ours is there whole.
  */
 export async function uploadFirmware(

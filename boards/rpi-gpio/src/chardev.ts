@@ -1,7 +1,7 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs'
 import { ClawError, type Level } from '@claw/core'
 import { fromErrno, ioctlSync, onReadable } from '@claw/posix'
-import { type Chip, type EdgeListener, type Line, MENDS } from './chip.js'
+import { type Chip, type EdgeListener, FIXES, type Line } from './chip.js'
 
 // From linux/gpio.h. Its structs have the same layout on 32-bit and 64-bit systems.
 const GPIO_GET_CHIPINFO_IOCTL = 0x8044b401
@@ -33,7 +33,7 @@ function withChip<T>(path: string, use: (fd: number) => T): T {
     fd = openSync(path, 'r+')
     return use(fd)
   } catch (error) {
-    throw fromErrno(error, path, MENDS)
+    throw fromErrno(error, path, FIXES)
   } finally {
     if (fd !== undefined) closeSync(fd)
   }
@@ -56,7 +56,7 @@ export function busyLine(path: string, offset: number): ClawError {
   const pid = /^claw:(\d+)$/.exec(consumer)?.[1]
   const holder = pid
     ? `another claw (process ${pid}). To share the bench, run "claw serve".`
-    : `${consumer ? JSON.stringify(consumer) : 'a driver'}. Stop that, or use another pin.`
+    : `${consumer ? JSON.stringify(consumer) : 'a driver'}. Stop that program or driver, or use another pin.`
   return new ClawError('busy', `line ${offset} is held by ${holder}`, { changed: false })
 }
 

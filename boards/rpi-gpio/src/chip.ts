@@ -2,7 +2,7 @@ import type { Commands, Level } from '@claw/core'
 
 export type Pull = NonNullable<Commands['gpio.read']['params']['pull']>
 
-export const MENDS = {
+export const FIXES = {
   permission: 'Run "sudo usermod -aG gpio $USER", then log in again.',
 }
 
@@ -21,7 +21,7 @@ export interface Line {
   makeInput(): void
   /** Keeps its direction, and an output's level. Sysfs has no pulls. */
   pull?(pull: Pull): void
-  /** Reports an input's edges, and gives the function that stops it. */
+  /** Reports an input's edges, and returns the function that stops it. */
   watch(listener: EdgeListener): () => void
   release(): void
 }

@@ -41,7 +41,7 @@ export class HeldLine {
     } finally {
       this.#watch()
     }
-    // The kernel reports no edges on an output, so those who wait hear of this one from here.
+    // The kernel reports no edges on an output, so waiters are told of this one from here.
     if (before !== undefined && this.read() !== before) {
       this.#onEdge(before ? 0 : 1, process.hrtime.bigint())
     }

@@ -1,7 +1,7 @@
 import { ClawError, type Pin, type PinState } from '@claw/core'
 import { fromErrno } from '@claw/posix'
 import pLimit from 'p-limit'
-import { type Chip, MENDS } from './chip.js'
+import { type Chip, FIXES } from './chip.js'
 import { HeldLine } from './held-line.js'
 
 /** The lines of one chip that this process holds. It takes them as needed, and no longer. */
@@ -64,7 +64,7 @@ export class LineBank {
         `this line of ${this.chip.path} cannot do that (${code}).`,
       )
     }
-    return fromErrno(error, this.chip.path, MENDS)
+    return fromErrno(error, this.chip.path, FIXES)
   }
 
   /** Releases every line, even if some fail. */

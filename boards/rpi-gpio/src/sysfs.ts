@@ -16,7 +16,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { ClawError, type Level } from '@claw/core'
 import { fromErrno, tryLock } from '@claw/posix'
 import { busyLine } from './chardev.js'
-import { type Chip, type Line, MENDS } from './chip.js'
+import { type Chip, FIXES, type Line } from './chip.js'
 
 const CHIP_NAME = /^gpiochip\d+$/
 const UDEV_PATIENCE_MS = 1000
@@ -135,7 +135,7 @@ function sysfsChip(basePath: string, folder: string): Chip {
       } catch (error) {
         const isHeld = (error as NodeJS.ErrnoException).code === 'EBUSY'
         if (isHeld && chardev) throw busyLine(chardev, offset)
-        throw fromErrno(error, join(basePath, `gpio${base + offset}`), MENDS)
+        throw fromErrno(error, join(basePath, `gpio${base + offset}`), FIXES)
       }
     },
     identity: () => statSync(folder, { throwIfNoEntry: false })?.ino,
@@ -149,6 +149,6 @@ export function sysfsChips(basePath: string): Chip[] {
       .map((name) => sysfsChip(basePath, join(basePath, name)))
   } catch (error) {
     const no_device = 'Remove base_path to use the character device.'
-    throw fromErrno(error, basePath, { ...MENDS, no_device })
+    throw fromErrno(error, basePath, { ...FIXES, no_device })
   }
 }

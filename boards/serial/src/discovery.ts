@@ -73,7 +73,7 @@ function followLinks(path: string): string {
   return real.replace(/^\/dev\/tty\./, '/dev/cu.')
 }
 
-/** The port that a config means, a console too. It opens nothing, and rejects with the mend. */
+/** The port that a config means, a console too. It opens nothing, and rejects with the fix. */
 export async function findPort(address: PortAddress, root = '/'): Promise<PortInfo> {
   const { port, serial_number: serial } = address
   if (port !== undefined && isTcp(port)) {

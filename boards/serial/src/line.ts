@@ -14,7 +14,7 @@ export interface LineListener {
 export interface Line {
   /** Hands the listener, at once, whatever has arrived and has not been heard yet. */
   pull(): void
-  /** Gives a promise only if the system cannot take all the bytes at once. */
+  /** Returns a promise only if the system cannot take all the bytes at once. */
   write(bytes: Uint8Array): Promise<void> | undefined
   /** Waits until all that was written has left. */
   drain(): Promise<void>

@@ -132,7 +132,7 @@ test('a pty says that it has no DTR, and stays usable', async () => {
 })
 
 test('a device file that is no terminal is refused', async () => {
-  await expect(connect({ port: '/dev/null' })).rejects.toThrow(/\/dev\/null is no serial port/)
+  await expect(connect({ port: '/dev/null' })).rejects.toThrow(/\/dev\/null is not a serial port/)
 })
 
 test('a config must say which port it means', async () => {

@@ -11,9 +11,9 @@ test.each([
   ['Opening COM3: File not found', 'no_device', /Plug it in/],
   ['Opening COM3: Unknown error code 3', 'no_device', /Plug it in/],
   ['Open (SetCommState): The parameter is incorrect', 'unsupported', /line settings/],
-])('"%s" is %s', (message, code, mend) => {
+])('"%s" is %s', (message, code, fix) => {
   const error = explain(new Error(message), '/nowhere', 'open')
-  expect(error).toMatchObject({ code, message: expect.stringMatching(mend) })
+  expect(error).toMatchObject({ code, message: expect.stringMatching(fix) })
 })
 
 test.each([

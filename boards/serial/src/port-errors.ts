@@ -30,7 +30,7 @@ function findOpener(path: string): string | undefined {
   )
 }
 
-/** The mend for a port of this group, given the text of /etc/group. */
+/** The fix for a port of this group, given the text of /etc/group. */
 export function joinGroup(gid: number | undefined, groups = ''): string {
   const entries = groups.split('\n').map((line) => line.split(':'))
   const group = gid && entries.find(([, , id]) => Number(id) === gid)?.[0]
@@ -41,8 +41,8 @@ export function joinGroup(gid: number | undefined, groups = ''): string {
 
 function forbidden(path: string): ClawError {
   const gid = ifPresent(() => statSync(path).gid)
-  const mend = joinGroup(gid, readText('/etc/group'))
-  return new ClawError('permission', `this user may not open ${path}. ${mend}`)
+  const fix = joinGroup(gid, readText('/etc/group'))
+  return new ClawError('permission', `this user may not open ${path}. ${fix}`)
 }
 
 export const disconnected = (path: string) =>
@@ -66,7 +66,7 @@ export const blocked = () =>
     { changed: false },
   )
 
-/** What a failure of the system means, and its mend. */
+/** What a failure of the system means, and its fix. */
 export function explain(error: unknown, path: string, during: 'open' | 'use'): ClawError {
   const known = ClawError.from(error)
   if (known.code !== 'internal') return known
@@ -82,6 +82,6 @@ export function explain(error: unknown, path: string, during: 'open' | 'use'): C
   }
   return new ClawError(
     'unsupported',
-    `${path} is no serial port, or refuses these line settings (${message}). Check both.`,
+    `${path} is not a serial port, or refuses these line settings (${message}). Check both.`,
   )
 }

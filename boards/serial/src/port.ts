@@ -26,7 +26,7 @@ export const DEFAULT_STATE: LineState = {
 export interface PortOptions extends Partial<LineSettings> {
   dtr?: boolean
   rts?: boolean
-  /** Hears every byte, in order, and may keep the buffer. It must not throw. */
+  /** Called with every byte, in order, and may keep the buffer. It must not throw. */
   onData(bytes: Buffer): void
   /** The cable was pulled, and the port has closed itself. It runs at most once. */
   onHangUp?(error: ClawError): void

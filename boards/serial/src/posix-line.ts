@@ -59,7 +59,7 @@ export async function openPosixLine(path: string, state: LineState, listener: Li
     if (count === 0) hangUp()
   }
 
-  /** Gives the bytes that the system had no room for. */
+  /** Returns the bytes that the system had no room for. */
   function offer(bytes: Uint8Array) {
     if (port.fd === null) throw new Error('Port is not open')
     try {

@@ -8,7 +8,7 @@ const PORT_UNKNOWN = '0'
 /** From a tty's device up to its USB device: the usb-serial port, the interface, the device. */
 const USB_DEPTH = 3
 
-/** Gives nothing for a file that went: hardware and processes do, while they are looked at. */
+/** Returns nothing for a file that went: hardware and processes do, while they are looked at. */
 export function ifPresent<T>(look: () => T): T | undefined {
   try {
     return look()

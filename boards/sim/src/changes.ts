@@ -11,7 +11,7 @@ export class Changes {
     for (const wait of this.#waits) wait.fail(error)
   }
 
-  /** Gives the first thing that `look` finds after a change, or undefined when time runs out. */
+  /** Returns the first thing that `look` finds after a change, or undefined when time runs out. */
   until<T>(look: () => T | undefined, timeoutMs: number, signal: AbortSignal) {
     return new Promise<T | undefined>((resolve, reject) => {
       signal.throwIfAborted()

@@ -20,7 +20,7 @@ export interface Controls {
   /** Absent without a `uart` part. */
   readonly uart?: Readonly<Pick<Uart, 'send' | 'settings' | 'dtr' | 'rts' | 'open'>>
   /**
-   * Runs `listener` before each Command reaches the wire, until the function that it gives is
+   * Runs `listener` before each Command reaches the wire, until the function that it returns is
    * called. The Command waits for the listener, and fails with whatever that throws.
    */
   onCommand(listener: (command: Command, signal: AbortSignal) => unknown): () => void

@@ -16,7 +16,7 @@ export interface I2cPart {
 
 /** The chip on the SPI bus. */
 export interface SpiPart {
-  /** All that happens while it is selected. Gives as many bytes as it takes. */
+  /** All that happens while it is selected. Returns as many bytes as it takes. */
   transfer(bytes: Uint8Array, clock: { mode: 0 | 1 | 2 | 3; speedHz: number }): Uint8Array
 }
 

@@ -12,7 +12,7 @@ export async function connect(parts) {
   return { bench, peripheral, send }
 }
 
-/** Gives a function that makes one transfer to the part: hex is written, and a number is read. */
+/** Returns a function that makes one transfer to the part: hex is written, and a number is read. */
 export async function fitI2c(part, fittedAt) {
   const { send } = await connect({ i2c: { [fittedAt]: part } })
   const at =

@@ -94,7 +94,7 @@ test.each([
   [geminiRefusal('The input token count (9) exceeds the maximum (8)'), 'protocol', `(8). ${FULL}`],
   [geminiRefusal('API key not valid'), 'permission', 'not valid. Check the API key.'],
   [refusal(400, 'gemma does not support tools'), 'protocol', 'can call tools'],
-  [{ raw: { status: 200, body: '<html>' } }, 'protocol', 'no chat completion'],
+  [{ raw: { status: 200, body: '<html>' } }, 'protocol', 'not a chat completion'],
   [{ text: 'It is', finishReason: 'length' }, 'protocol', 'broke off (length)'],
   [{ ...SCAN, finishReason: 'length' }, 'protocol', 'broke off (length)'],
   [{ text: ' ' }, 'protocol', 'empty answer'],

@@ -7,7 +7,7 @@ export interface Consent {
   confirm?: boolean
 }
 
-const NOBODY = 'This write needs a yes from a person, and there is nobody to ask. It was not made.'
+const NOBODY = 'This write needs approval, and there is nobody to ask. It was not made.'
 const DECLINED = 'The person who was asked did not allow this write.'
 
 const denial = (error: string): ToolResult => ({

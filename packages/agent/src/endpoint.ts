@@ -10,7 +10,7 @@ export interface Endpoint {
   model: string
   /** Sent as a bearer token. */
   apiKey?: string
-  /** The longest wait for one reply. By default five minutes, which is also `fetch`'s own limit. */
+  /** Timeout for one model reply. By default five minutes, which is also `fetch`'s own limit. */
   timeoutMs?: number
 }
 
@@ -36,7 +36,7 @@ function parseBaseUrl(text: string): URL {
 
 interface RemoteModel {
   model: ReturnType<typeof wrapLanguageModel>
-  /** Gives the cause and the mend for whatever asking the model throws. */
+  /** Returns the cause and the fix for whatever asking the model throws. */
   explain(thrown: unknown): ClawError
 }
 
@@ -69,8 +69,8 @@ export function createModel({
     const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown
     const { name, message } = Object(error) as Error
     if (name === 'TimeoutError') {
-      const mend = 'Allow it longer, or use a quicker model.'
-      return new ClawError('timeout', `${baseURL} gave no reply in ${timeoutMs} ms. ${mend}`)
+      const fix = 'Raise the timeout, or use a faster model.'
+      return new ClawError('timeout', `${baseURL} gave no reply in ${timeoutMs} ms. ${fix}`)
     }
     const failed = APICallError.isInstance(error) ? error : undefined
     const told = readReason(failed?.responseBody) ?? String(message)
@@ -78,8 +78,8 @@ export function createModel({
     const reason = hidden.slice(0, LONGEST_REASON).replace(/\.?$/, '.')
     const status = failed?.statusCode
     if (status === undefined) {
-      const mend = 'Check the base URL, and that its server runs.'
-      return new ClawError('disconnected', `${baseURL} gave no completion: ${reason} ${mend}`)
+      const fix = 'Check the base URL, and that its server runs.'
+      return new ClawError('disconnected', `${baseURL} gave no completion: ${reason} ${fix}`)
     }
     const [code, advice] = diagnose(status, failed?.responseBody)
     return new ClawError(code, `${baseURL} answered ${status}: ${reason} ${advice}`)

@@ -26,11 +26,11 @@ const BY_WORDING: [RegExp, Diagnosis][] = [
 ]
 
 const BY_STATUS: Record<number, Diagnosis> = {
-  200: ['protocol', 'That is no chat completion: check the base URL.'],
+  200: ['protocol', 'That is not a chat completion: check the base URL.'],
   401: WRONG_KEY,
   402: NO_CREDIT,
   403: WRONG_KEY,
-  404: ['invalid_argument', "Check the model's name, and the base URL, which mostly ends in /v1."],
+  404: ['invalid_argument', "Check the model's name, and the base URL, which usually ends in /v1."],
   408: OVERLOADED,
   413: FULL_CONTEXT,
   429: ['busy', 'Try again later.'],

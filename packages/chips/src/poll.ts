@@ -5,7 +5,7 @@ const LONGEST_PAUSE_MS = 20
 const backOff = (elapsedMs: number) => Math.min(elapsedMs / 8, LONGEST_PAUSE_MS)
 
 /**
- * Asks until there is an answer, and gives false if there is still none after the deadline. The
+ * Asks until there is an answer, and returns false if there is still none after the deadline. The
  * last try begins after it, so a stalled host cannot make a chip seem slow.
  */
 export async function poll<T>(

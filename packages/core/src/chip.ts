@@ -23,7 +23,7 @@ export interface Chip {
   readonly addresses?: readonly number[]
   /** How many written bytes it takes as a register number. With 0, a lone byte changes it. */
   readonly registerBytes?: RegisterBytes
-  /** The ID check. Gives the evidence if this is the chip, and changes nothing if it is. */
+  /** The ID check. Returns the evidence if this is the chip, and changes nothing if it is. */
   identify?(link: ChipLink): Promise<string | undefined>
   /** After a failed ID check: whether it may be a clone that `measure` can read, with a warning. */
   isClone?(link: ChipLink): Promise<boolean>

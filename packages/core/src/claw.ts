@@ -19,7 +19,7 @@ export interface PluginReport {
   /** As the config names it, where that differs: a file's path, say. */
   source?: string
   status: 'loaded' | 'skipped' | 'failed'
-  /** Why it was skipped or failed, with the mend. */
+  /** Why it was skipped or failed, with the fix. */
   reason?: string
   devices: string[]
 }
@@ -31,7 +31,7 @@ export interface CallOptions {
    * serial bytes in it are then unread again.
    */
   discarded?: AbortSignal
-  /** Names the caller in the audit log. Each name has its own place in a serial buffer. */
+  /** Names the caller in the audit log. Each name has its own read position in a serial buffer. */
   client?: string
   onProgress?(done: number, total?: number): void
   /**
@@ -41,7 +41,7 @@ export interface CallOptions {
   approve?(question: string): Promise<boolean>
   /**
    * The folder in which a person typed this call. Its paths are then that person's own choice:
-   * they start there, and `policy.files` does not bind them. Never set it for a model.
+   * they start there, and `policy.files` does not apply to them. Never set it for a model.
    */
   typedIn?: string
   caller?: Caller
@@ -64,7 +64,7 @@ type Member<Name, Key extends 'args' | 'data', Otherwise> = Name extends keyof S
 export interface Claw {
   tools(): ToolInfo[]
   plugins(): PluginReport[]
-  /** The list only grows. Gives the function that removes the listener. */
+  /** The list only grows. Returns the function that removes the listener. */
   onToolsChanged(listener: () => void): () => void
   /** Never rejects: a failure is a result too. */
   call<Name extends keyof StandardTools | (string & {})>(

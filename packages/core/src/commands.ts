@@ -28,7 +28,7 @@ export interface LineSettings {
 export interface Commands {
   /**
    * START, then for each operation the address and its bytes, joined by repeated starts, then one
-   * STOP. Gives the bytes of each read. A NACK is `no_ack`, a stuck bus is `bus_fault`, and an
+   * STOP. Returns the bytes of each read. A NACK is `no_ack`, a stuck bus is `bus_fault`, and an
    * address that a kernel driver owns is `busy`, with nothing sent.
    */
   'i2c.transfer': {
@@ -49,7 +49,7 @@ export interface Commands {
     response: { bytes: Uint8Array; speedHz: number }
   }
   /**
-   * Samples each pin. An output stays an output, and gives its level. A `pull` lasts until another
+   * Samples each pin. An output stays an output, and returns its level. A `pull` lasts until another
    * replaces it; without one, the pin's pull is left as it is.
    */
   'gpio.read': {
@@ -75,7 +75,7 @@ export interface Commands {
     params: { pin: string }
     response: { volts: number; raw?: number }
   }
-  /** Starts or changes PWM. `duty` is the part of each period spent high. Gives what was set. */
+  /** Starts or changes PWM. `duty` is the part of each period spent high. Returns what was set. */
   'pwm.set': {
     params: { pin: string; frequencyHz: number; duty: number }
     response: { frequencyHz: number; duty: number }
@@ -89,7 +89,7 @@ export interface Commands {
     response: { cursor: number }
   }
   /**
-   * Passive, and consumes nothing. Gives up to `maxBytes` from `cursor` on, as soon as there is
+   * Passive, and consumes nothing. Returns up to `maxBytes` from `cursor` on, as soon as there is
    * one, or none after `timeoutMs`. A cursor counts every byte received; one past the end, such
    * as Infinity, means the end. `lost` bytes had left the buffer, and `cursor` follows the last
    * byte given.

@@ -22,7 +22,7 @@ const CODES = [
 export type ErrorCode = (typeof CODES)[number]
 
 /**
- * A failure whose message names the cause and the mend. The runtime puts the device's name in
+ * A failure whose message names the cause and the fix. The runtime puts the device's name in
  * front of what a board throws. Any error with one of claw's codes does as well as this class.
  */
 export class ClawError extends Error {

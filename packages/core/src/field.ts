@@ -74,5 +74,5 @@ export class Field<T> implements StandardSchema<T> {
   }
 }
 
-/** The value that a field gives. */
+/** The value that a field returns. */
 export type Parsed<F> = F extends Field<infer T> ? T : never

@@ -15,7 +15,7 @@ describe('an address', () => {
     expect(['4c', '4C', '8', '08'].map(parse)).toEqual([0x4c, 0x4c, 8, 8])
   })
 
-  test('bare digits that read two ways are refused, with both readings', () => {
+  test('ambiguous bare digits are refused, with both readings', () => {
     expect(() => parse('48')).toThrow(/hex 0x48 \(72\) or decimal 48 \(0x30\)/)
   })
 
@@ -48,7 +48,7 @@ describe('an address', () => {
   test('no string of two or more significant decimal digits passes', () => {
     fc.assert(
       fc.property(fc.integer({ min: 10, max: 99_999 }), (number) => {
-        expect(() => parse(String(number))).toThrow(/two ways/)
+        expect(() => parse(String(number))).toThrow(/is ambiguous/)
       }),
     )
   })
@@ -88,7 +88,7 @@ describe('bytes', () => {
     [[1.5], /not a whole number/],
     [[-1], /not a whole number/],
     [[null], /not a whole number/],
-    [['12'], /two ways/],
+    [['12'], /is ambiguous/],
     ['dea', /odd number/],
     ['d ead', /odd number/],
     ['0x1,0x2', /odd number/],

@@ -21,12 +21,12 @@ function parseHexNumber(input: unknown): { value: number; digits: number } {
     const [decimal, hex] = [Number(text), Number.parseInt(text, 16)]
     if (decimal === hex) return { value: hex, digits: text.length }
     refuse(
-      `"${text}" reads two ways: hex 0x${text} (${hex}) or decimal ${decimal} ` +
+      `"${text}" is ambiguous: hex 0x${text} (${hex}) or decimal ${decimal} ` +
         `(${formatHex(decimal)}). Write "0x${text}" or "${formatHex(decimal)}".`,
     )
   }
   if (/^0b[01]{3,}$/i.test(text)) {
-    refuse(`"${text}" reads as binary or as hex. Write "${formatHex(Number(text))}" for binary.`)
+    refuse(`"${text}" could be binary or hex. Write "${formatHex(Number(text))}" for binary.`)
   }
   const digits = HEX.exec(text)?.slice(1).find(Boolean)
   if (!digits) refuse(`${quote(input)} is not a whole number such as 72, "0x48" or "48h".`)

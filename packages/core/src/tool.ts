@@ -45,7 +45,7 @@ export interface Files {
   read(path: string, maxBytes: number): Promise<Uint8Array>
   /**
    * Checks the path before it takes any of `content`, and the file appears whole or not at all.
-   * Gives its absolute path.
+   * Returns its absolute path.
    */
   write(
     path: string,
@@ -68,12 +68,12 @@ export interface ToolContext<Options = unknown> extends ToolScope {
   readonly home: string
   /** The config's folder, where the relative paths in options start. */
   readonly configFolder?: string
-  /** Kept between calls for each client and device, such as the place in a serial buffer. */
+  /** Kept between calls for each client and device, such as a serial read position. */
   readonly memory: Map<string, unknown>
   /** Also marks a point where an interlock may read the same chip, until the next Command. */
   progress(done: number, total?: number): void
   /**
-   * If the config declares this chip here, or it passes its ID check now, gives a `send` for its
+   * If the config declares this chip here, or it passes its ID check now, returns a `send` for its
    * driver's fixed reading sequence: Commands to the chip, and to its switch, count as reads.
    */
   vouchFor(chip: Chip, addr?: number): Promise<Send | undefined>
@@ -130,7 +130,7 @@ export interface Tool<Args = unknown, Options = unknown, Given = Args> {
   readonly description: string
   /** The runtime adds `device` and `confirm`, drops nulls and maps the other spellings. */
   readonly parameters: Schema<Given>
-  /** A write needs `confirm: true`. Commands are judged too, whatever this says. */
+  /** A write needs `confirm: true`. Commands are checked too, whatever this says. */
   readonly effect: 'read' | 'write' | Method<[args: Args, scope: ToolScope], 'read' | 'write'>
   readonly hints?: ToolHints
   /** Listed once a device has this capability, or one of these. */
@@ -139,7 +139,7 @@ export interface Tool<Args = unknown, Options = unknown, Given = Args> {
   serves?(device: DeviceInfo, bench: Bench): boolean
   /**
    * False for a tool with no device. A function names the device from the tool's own arguments,
-   * or gives false for none and undefined for the only one that fits.
+   * or returns false for none and undefined for the only one that fits.
    */
   readonly device?: false | Method<[args: Given, bench: Bench], string | false | undefined>
   /** It mostly waits, so it takes no place in the queue. Its other Commands queue one by one. */
@@ -164,7 +164,7 @@ export interface Tool<Args = unknown, Options = unknown, Given = Args> {
   prepare?(args: Given, scope: ToolScope): Promise<Args>
   /**
    * Runs before any I/O, and in a batch before the first step, so it is also the place to refuse
-   * what a schema cannot. Without it, or if it gives nothing, a call reaches the whole device.
+   * what a schema cannot. Without it, or if it returns nothing, a call reaches the whole device.
    */
   touches?(args: Args, scope: ToolScope): Footprint | undefined
   /**
@@ -172,7 +172,7 @@ export interface Tool<Args = unknown, Options = unknown, Given = Args> {
    * the refusal comes without it.
    */
   preview?(args: Args, context: ToolContext<Options>): Promise<string | undefined>
-  /** Gives the result, or throws an error with a `code`. */
+  /** Returns the result, or throws an error with a `code`. */
   execute(args: Args, context: ToolContext<Options>): Promise<ToolResult>
 }
 

@@ -8,7 +8,7 @@ import { ClawError } from './errors.js'
  * and `acquire` can overlap themselves, and a board that can do one thing at a time keeps order.
  */
 export interface Transport {
-  /** Brackets one tool call or batch, and gives the function that ends it. Lazy open lives here. */
+  /** Brackets one tool call or batch, and returns the function that ends it. Lazy open lives here. */
   acquire?(signal: AbortSignal): Promise<() => void | Promise<void>>
   /** Settles within a deadline of the board's own, and soon after `signal` aborts. */
   send<C extends Command>(command: C, signal: AbortSignal): Promise<ResponseTo<C>>

@@ -119,7 +119,7 @@ describe('the address guard', () => {
     },
   )
 
-  it('judges each redirect by itself', async () => {
+  it('checks each redirect by itself', async () => {
     const inner = await startServer(sendPdf)
     const { result } = await downloadFrom(redirectTo(`${inner.url}/a.pdf`))
     expect(result).toMatchObject(failure('denied', inner.host))
@@ -142,7 +142,7 @@ describe('the address guard', () => {
   )
 
   /**
-   * Gives the verdict on an address, written in a URL and as what a name resolves to. Node's own
+   * Returns the verdict on an address, written in a URL and as what a name resolves to. Node's own
    * agents and resolver are replaced, so nothing is looked up or connected to, whatever the verdict.
    */
   async function judge(address: string) {

@@ -34,7 +34,7 @@ export function parseUrl(text: string, base?: URL): URL {
 export const nameIn = ({ pathname }: URL) =>
   querystring.unescape(pathname.split('/').findLast(Boolean) ?? '')
 
-/** The agent judges the address that each socket connects to, so a name cannot hide one. */
+/** The agent checks the address that each socket connects to, so a name cannot hide one. */
 function get(url: URL, allowHosts: readonly string[], signal: AbortSignal) {
   const secure = url.protocol === 'https:'
   const spellings = [url.hostname, `${url.hostname}:${url.port || (secure ? 443 : 80)}`]

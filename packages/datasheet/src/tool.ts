@@ -81,8 +81,8 @@ const actions: Record<Args['action'], Action> = {
 export const datasheetTool = defineTool<Args, Options>({
   name: 'datasheet',
   description:
-    "search gives likely addresses for a part's datasheet; download saves a PDF; list shows " +
-    'those saved; read gives text by page, or the best passages for a query.',
+    "search suggests URLs for a part's datasheet; download saves a PDF; list shows " +
+    'those saved; read returns text by page, or the best passages for a query.',
   parameters,
   effect: 'read',
   hints: { savesFiles: true, usesNetwork: true },

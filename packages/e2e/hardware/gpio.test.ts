@@ -9,7 +9,7 @@ const rig = useRig()
 const sim = gpioSim(rig)
 const deviceTree = createFolder(PI_5)
 
-/** Starts a server before the tests of this group, and gives its `call`. */
+/** Starts a server before the tests of this group, and returns its `call`. */
 function useServer(files) {
   let mcp: Awaited<ReturnType<typeof rig.mcp>>
   beforeAll(async () => {

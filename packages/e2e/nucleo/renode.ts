@@ -49,7 +49,7 @@ export function startRenode(wrapper: string[] = []) {
 
   return {
     pid: child.pid,
-    /** Runs monitor commands, and gives the numbers and booleans that they print. */
+    /** Runs monitor commands, and returns the numbers and booleans that they print. */
     run(...commands: string[]): Promise<string[]> {
       const reply = turn.then(() => exchange(commands))
       turn = reply.catch(() => {})

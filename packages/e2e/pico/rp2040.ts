@@ -161,7 +161,7 @@ export class Rp2040 {
     this.conditions.push('stop')
   }
 
-  /** Gives the number of bytes that were acknowledged, and stops at the first that was not. */
+  /** Returns the number of bytes that were acknowledged, and stops at the first that was not. */
   writeI2c(hex: string): number {
     const bytes = Buffer.from(hex, 'hex')
     const refused = bytes.findIndex(

@@ -30,7 +30,7 @@ function freshEnvironment() {
   }
 }
 
-/** Runs bash in a folder, and gives the trimmed stdout. A failure rejects with all of the output. */
+/** Runs bash in a folder, and returns the trimmed stdout. A failure rejects with all of the output. */
 export function createShell(folder: string, variables: Record<string, string> = {}) {
   const env = { ...freshEnvironment(), ...variables }
   const sh = (command: string): Promise<string> =>

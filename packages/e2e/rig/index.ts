@@ -48,7 +48,7 @@ export function useRig() {
     return guest.spawn(`set -e; export ${exports}; cd ${quote(cwd ?? '/')}; ${command}`)
   }
 
-  /** Runs a bash command that must succeed, and gives its trimmed output. */
+  /** Runs a bash command that must succeed, and returns its trimmed output. */
   async function sh(command: string, options: Place & { input?: string | Uint8Array } = {}) {
     const { status, stdout, stderr } = await finish(spawn(command, options), options.input)
     if (status !== 0) throw new Error(`${command} ended with ${status}:\n${stderr}${stdout}`)
@@ -70,7 +70,7 @@ export function useRig() {
     setI2c: (name: I2cSwitch, isOn: boolean) =>
       sh(`echo ${Number(isOn)} >/sys/module/rig_buses/parameters/${name}`),
 
-    /** Runs a node:test file in the guest, and gives how many tests passed. Any failure throws. */
+    /** Runs a node:test file in the guest, and returns how many tests passed. Any failure throws. */
     async nodeTest(file: string): Promise<number> {
       const report = await sh(`node --test-reporter=tap ${quote(file)}`)
       return Number(/^# pass (\d+)$/m.exec(report)?.[1])

@@ -34,7 +34,7 @@ describe('claw log', () => {
     expect(JSON.parse(stdout).data.entries.map(({ tool }) => tool)).toEqual(tools)
   })
 
-  it('refuses a date that reads two ways', async () => {
+  it('refuses an ambiguous date', async () => {
     const { status, stderr } = await runClaw(['log', '--since', '01/02/2026'], { env })
     expect([status, stderr]).toEqual([2, expect.stringContaining('2026-01-31')])
   })

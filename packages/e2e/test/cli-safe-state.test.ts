@@ -15,7 +15,7 @@ describe('a timed output ends', { timeout: 60_000 }, () => {
   it('in spite of Ctrl-Z', async () => {
     const bench = createPumpBench()
     const claw = startClaw('gpio write pump on --for-ms 3s --yes', bench)
-    await claw.shows('Waiting for its end')
+    await claw.shows('Waiting for the time')
     claw.child.kill('SIGTSTP')
     await reaches(bench, /high,low$/)
     await claw.shows('keeps running')

@@ -42,7 +42,9 @@ describe('claw', () => {
   it.each([
     ['i2c read 0x11 --sim', 1, 'no_ack', '0x11'],
     ['i2c scan', 1, 'no_device', '--sim'],
-    ['i2c read 48 --sim', 2, 'invalid_argument', 'reads two ways'],
+    ['i2c read 0x48', 1, 'no_device', 'No device can do i2c_read'],
+    ['gpio write 13 high --yes', 1, 'no_device', 'No device can do gpio_write'],
+    ['i2c read 48 --sim', 2, 'invalid_argument', 'is ambiguous'],
     ['i2c read 0x48 --lne 2 --sim', 2, 'invalid_argument', 'Did you mean --len?'],
     ['gpio --sim', 2, 'invalid_argument', 'claw gpio write <pin> <value>'],
     ['call i2c_scan {oops', 2, 'invalid_argument', 'must be JSON'],
@@ -50,13 +52,13 @@ describe('claw', () => {
     ['doctr', 2, 'unknown_tool', 'Did you mean "doctor"?'],
     ['tools --config absent.toml', 2, 'invalid_config', 'absent.toml'],
     ['i2c write 0x50 DE AD --sim', 3, 'confirmation_required', '--yes'],
-  ])('fails `%s` with status %i, in the one shape', async (line, status, code, mend) => {
+  ])('fails `%s` with status %i, in the one shape', async (line, status, code, fix) => {
     const result = await claw(`${line} --json`)
     expect(result).toMatchObject({ status, stderr: '' })
     expect(JSON.parse(result.stdout)).toEqual({
       success: false,
       output: '',
-      error: expect.stringContaining(mend),
+      error: expect.stringContaining(fix),
       code,
       data: expect.any(Object),
     })

@@ -39,7 +39,7 @@ describe('claw doctor', () => {
     ])
   })
 
-  it("gives a skipped plugin's mend", async () => {
+  it("gives a skipped plugin's fix", async () => {
     const cwd = createFolder({
       'claw.toml': 'plugins = ["./addon.mjs"]',
       'addon.mjs': `const check = () => Promise.reject(new Error('Run: npm rebuild addon'))

@@ -120,12 +120,12 @@ test('a one-shot command may turn a guarded output off, but not on', async () =>
   await dataOf(call('gpio_write', heater('off')))
 })
 
-test("a write to its sensor needs a person's yes, and one to another chip does not", async () => {
+test("a write to its sensor needs a person's approval, and one to another chip does not", async () => {
   const { call } = await start()
   const write = { device: 'i2c1', addr: 0x48, register: 1, data: '61 a0', confirm }
-  expect((await call('i2c_write', write)).error).toContain("a person's yes")
+  expect((await call('i2c_write', write)).error).toContain('a person to approve')
   const inBatch = { steps: [{ tool: 'i2c_write', args: write }], confirm }
-  expect((await call('batch', inBatch)).error).toContain("a person's yes")
+  expect((await call('batch', inBatch)).error).toContain('a person to approve')
   await dataOf(call('i2c_write', write, { approve: async () => true }))
   await dataOf(call('i2c_write', { device: 'i2c1', addr: 0x70, data: '00', confirm }))
 })

@@ -7,7 +7,7 @@ import { expectBytes, FLASH, flashWith, MIB, noise } from '../../chips/test/memo
 
 const IMAGE = noise(300, 1)
 
-/** The memory drivers' tests for any board. `configFor` wires the parts up, and gives the config. */
+/** The memory drivers' tests for any board. `configFor` wires the parts up, and returns the config. */
 export function testMemories(configFor) {
   async function start(parts) {
     const cwd = createFolder({ 'image.bin': IMAGE })

@@ -237,6 +237,6 @@ test('an interlock watches a point, and a write to any table of its unit needs a
   const flood = { name: 'flood', tool: 'modbus_read', args: { point: 'flow' }, every_ms: 10_000 }
   const interlocks = [{ ...flood, value: '0', above: 20 }]
   const { write } = await start('tcp', {}, { twin: true, interlocks })
-  expect((await write({ register: 0, values: 1 })).error).toContain("a person's yes")
+  expect((await write({ register: 0, values: 1 })).error).toContain('a person to approve')
   expect((await write({ point: 'setpoint', values: 1 })).success).toBe(true)
 })

@@ -97,17 +97,17 @@ describe('an operator', { timeout: 120_000 }, () => {
     const approver = startClaw('approve', { ...bench, terminal: true })
     await approver.shows('Waiting for')
     const agent = await connectAgent([], bench)
-    await approver.shows('now come here')
+    await approver.shows('now appear here')
 
     const cancel = new AbortController()
     agent.callTool(PUMP_ON, { signal: cancel.signal }).catch(() => {})
     await approver.shows(/test#\d+: .*pump.*Go ahead/s)
     cancel.abort()
-    await approver.shows('no longer waits')
+    await approver.shows('no longer waiting')
     await approver.type('y\n')
 
     const asked = async (times) => {
-      const answers = () => approver.screen().split(/no longer waits|Denied: |Allowed: /)
+      const answers = () => approver.screen().split(/no longer waiting|Denied: |Allowed: /)
       await vi.waitFor(() => expect(answers()[times]).toContain('Go ahead'), 20_000)
     }
     const denied = agent.callTool(PUMP_ON)

@@ -66,7 +66,7 @@ test('a raw file arrives whole, with progress', async () => {
   await expect.poll(() => sha256(pty.received())).toBe(sha256(image))
 })
 
-/** A receiver that has asked for a file, and gives this answer to each block. */
+/** A receiver that has asked for a file, and returns this answer to each block. */
 async function startReceiver(answer) {
   const bench = await bootConsole({ files: { 'app.bin': noise(1000) } })
   bench.pty.onData((chunk) => chunk[0] !== CAN && bench.pty.write(Buffer.from(answer)))

@@ -191,9 +191,9 @@ describe('claw serve --http', () => {
     ['--http 65536', 'A port is'],
     ['--http localhost:80', '--host'],
     ['--host 127.0.0.1', '--http PORT'],
-  ])('refuses %s before it touches the bench', async (flags, mend) => {
+  ])('refuses %s before it touches the bench', async (flags, fix) => {
     const bench = createPumpBench()
-    const refusal = { code: 'invalid_argument', error: expect.stringContaining(mend) }
+    const refusal = { code: 'invalid_argument', error: expect.stringContaining(fix) }
     expect(await runJson(`serve ${flags}`, bench)).toMatchObject(refusal)
     expect(bench.levels()).toEqual([])
   })

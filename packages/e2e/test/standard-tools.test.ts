@@ -66,7 +66,7 @@ describe('registers', () => {
     [{ register: '0x0005' }, /never guessed/],
     [{ register: 256 }, /never guessed/],
     [{ register: 256, register_bytes: 1 }, /does not fit one byte/],
-    [{ register: '10' }, /two ways/],
+    [{ register: '10' }, /is ambiguous/],
     [{ register: 0, register_bytes: 3 }, /not one of 1, 2/],
     [{ register: 0, data: '00'.repeat(4096) }, /4097 bytes are over the limit of 4096/],
   ])('case %# is refused before any I/O', async (args, error) => {
@@ -78,7 +78,7 @@ describe('registers', () => {
     expect(sent).toEqual([])
   })
 
-  test('an absent chip is no_ack, with the device and the mend', async () => {
+  test('an absent chip is no_ack, with the device and the fix', async () => {
     const { call } = await startSim()
     expect(await call('i2c_read', { addr: 0x33 })).toMatchObject({
       code: 'no_ack',

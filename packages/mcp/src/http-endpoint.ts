@@ -26,7 +26,7 @@ const MAX_SESSIONS = 256
 
 /**
  * Revision 2026-07-28 has no sessions. Older clients get one each, without which they could not
- * cancel, be asked, or hear that the tools changed.
+ * cancel, be asked, or be told that the tools changed.
  */
 export function createEndpoint(claw: Claw, results?: ResultForm) {
   const suspended = new SuspendedCalls()

@@ -73,7 +73,7 @@ test('a request past 4 MiB is refused, whether or not it declares its length', a
 
 test('a wrong path, body or session is told what to do', async () => {
   const { send } = await serve()
-  const refusal = (status, mend) => ({ status, body: expect.stringContaining(mend) })
+  const refusal = (status, fix) => ({ status, body: expect.stringContaining(fix) })
   expect(await send({}, { path: '/sse' })).toMatchObject(refusal(404, '/mcp'))
   expect(await send({}, { body: '{' })).toMatchObject(refusal(400, 'JSON-RPC'))
   expect(await send({}, { body: CALL })).toMatchObject(refusal(400, 'Initialize'))

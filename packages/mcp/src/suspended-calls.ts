@@ -24,7 +24,7 @@ const NOT_WAITING: ToolResult = {
   output: '',
   code: 'denied',
   error:
-    'this answer is for no call that is waiting: it came late, twice or for another call. Make the call again.',
+    'no call is waiting for this answer: it came late, twice or for another call. Make the call again.',
   data: {},
 }
 

@@ -14,7 +14,7 @@ async function open(path = join(createFolder({ node: '' }), 'node')) {
   return file
 }
 
-test('a missing node is no_device, with the mend for that', async () => {
+test('a missing node is no_device, with the fix for that', async () => {
   const file = new DeviceFile(join(createFolder(), 'node'), { no_device: 'Turn it on.' })
   const message = `${file.path} does not exist (ENOENT). Turn it on.`
   expect(() => file.locate()).toThrow(message)

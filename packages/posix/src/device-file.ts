@@ -2,7 +2,7 @@ import { accessSync, closeSync, constants, fstatSync, openSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { ClawError } from '@claw/core'
 import pLimit from 'p-limit'
-import { fromErrno, type Mends } from './errno.js'
+import { type Fixes, fromErrno } from './errno.js'
 import { tryLock, unlock } from './flock.js'
 
 const LOCK_PATIENCE_MS = 2000
@@ -18,7 +18,7 @@ export class DeviceFile<Driver extends { close(): void }> {
 
   constructor(
     readonly path: string,
-    private readonly mends: Mends,
+    private readonly fixes: Fixes,
     private readonly attach: (fd: number) => Promise<Driver>,
   ) {}
 
@@ -32,7 +32,7 @@ export class DeviceFile<Driver extends { close(): void }> {
     try {
       accessSync(this.path, constants.R_OK | constants.W_OK)
     } catch (error) {
-      throw fromErrno(error, this.path, this.mends)
+      throw fromErrno(error, this.path, this.fixes)
     }
   }
 
@@ -96,7 +96,7 @@ export class DeviceFile<Driver extends { close(): void }> {
       try {
         return await job()
       } catch (error) {
-        throw fromErrno(error, this.path, this.mends)
+        throw fromErrno(error, this.path, this.fixes)
       }
     })
   }

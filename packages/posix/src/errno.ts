@@ -3,13 +3,13 @@ import { getSystemErrorMap } from 'node:util'
 import { ClawError, type ErrorCode } from '@claw/core'
 
 /** What the user can do about each kind of failure, on one kind of device. */
-export type Mends = Partial<Record<ErrorCode, string>>
+export type Fixes = Partial<Record<ErrorCode, string>>
 
 /** What each errno means for any device node. */
 const CODES: Record<string, [code: ErrorCode, state: string]> = {
   ENOENT: ['no_device', 'does not exist'],
-  EACCES: ['permission', 'is closed to this user'],
-  EPERM: ['permission', 'is closed to this user'],
+  EACCES: ['permission', 'cannot be opened by this user'],
+  EPERM: ['permission', 'cannot be opened by this user'],
   EBUSY: ['busy', 'is held by a driver or another program'],
   ENODEV: ['disconnected', 'has gone'],
   ENXIO: ['disconnected', 'has gone'],
@@ -49,11 +49,11 @@ export function errnoOf(thrown: unknown): string {
  * A failed system call on `path` as one of claw's errors, with the caller's fix for that code.
  * Any other error passes through `ClawError.from`.
  */
-export function fromErrno(thrown: unknown, path: string, mends: Mends = {}): ClawError {
+export function fromErrno(thrown: unknown, path: string, fixes: Fixes = {}): ClawError {
   const errno = errnoOf(thrown)
   const isSystemError = typeof Object(thrown).errno === 'number'
   const known = CODES[errno] ?? (isSystemError ? (['internal', 'failed'] as const) : undefined)
   if (!known) return ClawError.from(thrown)
   const [code, state] = known
-  return new ClawError(code, `${path} ${state} (${errno}). ${mends[code] ?? ''}`.trimEnd())
+  return new ClawError(code, `${path} ${state} (${errno}). ${fixes[code] ?? ''}`.trimEnd())
 }

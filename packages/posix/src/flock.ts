@@ -5,7 +5,7 @@ const LOCK_NB = 4
 const LOCK_UN = 8
 
 /**
- * Takes an exclusive flock without waiting, and gives false if another holds it. It lasts until
+ * Takes an exclusive flock without waiting, and returns false if another holds it. It lasts until
  * the descriptor is closed or the process ends, however that happens. Linux and macOS.
  */
 export function tryLock(fd: number): boolean {

@@ -1,7 +1,7 @@
 import { libc } from './libc.js'
 
 /**
- * Calls `listener` from the event loop while `fd` has data or a fault, and gives the function that
+ * Calls `listener` from the event loop while `fd` has data or a fault, and returns the function that
  * stops it. No thread waits, and `fd` becomes non-blocking. Stop before closing the descriptor.
  */
 export function onReadable(fd: number, listener: () => void): () => void {

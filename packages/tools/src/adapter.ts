@@ -47,7 +47,7 @@ function whyNone(bench: Bench, capability: Capability): string {
 export function defineAdapter(adapter: {
   name: Capability
   description: string
-  /** Gives undefined for the action that lists. */
+  /** Returns undefined for the action that lists. */
   parameters: Field<Forward | undefined>
   /** The list's key in `data`. */
   listKey: string

@@ -8,7 +8,7 @@ import { growth } from './growth.js'
 
 const LAST_LINE = 'panic: done\n'
 
-/** A log of numbered lines, as a chatty target prints. Gives the arguments that name it. */
+/** A log of numbered lines, as a chatty target prints. Returns the arguments that name it. */
 function writeLog(megabytes: number): [file: string, sha256: string] {
   const log = Buffer.alloc(megabytes * 1e6, '\n')
   for (let at = 0; at < log.length - 100; ) {

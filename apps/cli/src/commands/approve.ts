@@ -12,7 +12,7 @@ const POLL_MS = 250
 const AFTER_WITHDRAWAL_MS = 1500
 
 const NO_TERMINAL = 'claw approve asks a person, so it needs a terminal. With ssh, add -t.'
-const ATTACHED = "Calls that need a person's yes now come here. Ctrl-C quits."
+const ATTACHED = 'Calls that need approval now appear here. Ctrl-C quits.'
 const NO_BENCH = 'Waiting for `claw serve` or `claw mcp` to start with this config.'
 
 interface Approval {
@@ -84,7 +84,7 @@ async function ask(approver: Approver, question: Question, flags: GlobalFlags): 
   process.stdin.resume()
   if (interrupted.aborted) return
   if (!isWaiting) {
-    note('That call no longer waits: it was cancelled, stopped or answered elsewhere.')
+    note('That call is no longer waiting: it was cancelled, stopped or answered elsewhere.')
     return pause(AFTER_WITHDRAWAL_MS)
   }
   const result = await claw.call(

@@ -21,8 +21,8 @@ const MAX_TIMEOUT_MS = 300_000
 
 function required(value: string | undefined, flag: string, key: string): string {
   if (value?.trim()) return value
-  const mend = `Give ${flag}, or set ${key} in the config's [agent] table.`
-  throw new ClawError('invalid_argument', `claw ask has no default ${key}. ${mend}`)
+  const fix = `Give ${flag}, or set ${key} in the config's [agent] table.`
+  throw new ClawError('invalid_argument', `claw ask has no default ${key}. ${fix}`)
 }
 
 /** A flag beats the config. The key comes from neither, so that no file or process list has it. */
@@ -62,10 +62,14 @@ export function define(command: Command, flags: GlobalFlags): void {
     .argument('<question...>', 'What to find out or do')
     .option('--base-url <url>', 'An OpenAI-compatible endpoint, up to /chat/completions')
     .option('--model <name>', 'A model that can call tools')
-    .option('--max-steps <n>', 'The most replies from the model (20)', wholeNumber('--max-steps'))
+    .option(
+      '--max-steps <n>',
+      'Stop after this many model replies (20)',
+      wholeNumber('--max-steps'),
+    )
     .option(
       '--timeout-ms <n>',
-      `The longest wait for one reply (${MAX_TIMEOUT_MS})`,
+      `Timeout for one model reply (${MAX_TIMEOUT_MS})`,
       wholeNumber('--timeout-ms', MAX_TIMEOUT_MS),
     )
     .addHelpText('after', '\nThe API key comes from CLAW_API_KEY, or else OPENAI_API_KEY.')

@@ -7,7 +7,7 @@ import { parseJson } from '../tool-syntax.js'
 
 export function define(command: Command, flags: GlobalFlags): void {
   command
-    .argument('<tool>', "The tool's own name, such as i2c_read")
+    .argument('<tool>', "The tool's name, such as i2c_read")
     .argument('[json]', 'Its arguments, passed exactly as given', '{}')
     .action(async (tool: string, json: string) => {
       const args = parseJson(json, 'The arguments')

@@ -28,7 +28,7 @@ async function examine(flags: GlobalFlags): Promise<Finding[]> {
     )
     const isHere = !flags.sim && !flags.twin && !isRemote(flags)
     const faults = isHere ? checkMachine(machine, { loaded, served, ports }) : []
-    // The machine's finding has the exact mend, so it stands for the device on that node.
+    // The machine's finding has the exact fix, so it stands for the device on that node.
     const others = devices.filter(({ path }) => !faults.some(({ subject }) => subject === path))
     const bench = await checkBench(claw, others, warnings)
     return [...(isRemote(flags) ? [] : checkConfig(configFile, flags)), ...bench, ...faults]

@@ -31,8 +31,8 @@ export function define(command: Command, flags: GlobalFlags): void {
     .action(async ({ from }: { from?: string }) => {
       const file = resolve(flags.config ?? (process.env.CLAW_CONFIG || 'claw.toml'))
       if (existsSync(file)) {
-        const mend = 'Move it away, or name another file with --config.'
-        throw new ClawError('invalid_argument', `${file} exists, and was left as it is. ${mend}`)
+        const fix = 'Move it away, or name another file with --config.'
+        throw new ClawError('invalid_argument', `${file} exists, and was left as it is. ${fix}`)
       }
       const draft = await draftFor(file, flags, from)
       mkdirSync(dirname(file), { recursive: true })

@@ -78,13 +78,13 @@ async function showLog(wanted: LogFlags, flags: GlobalFlags): Promise<void> {
 
 export function define(command: Command, flags: GlobalFlags): void {
   command
-    .option('-f, --follow', 'Go on showing calls as they end')
-    .option('-n, --last <n>', 'Start this many calls back', wholeNumber('--last'), 50)
+    .option('-f, --follow', 'Keep showing calls as they finish')
+    .option('-n, --last <n>', 'Show this many past calls', wholeNumber('--last'), 50)
     .option('--tool <name>', 'Only this tool, or family: gpio_write, i2c')
     .option('--device <name>', 'Only this device')
     .option('--client <name>', 'Only this caller')
     .option('--outcome <code>', 'Only ok, unknown, or an error code such as denied')
-    .option('--failed', 'Only what did not end ok')
+    .option('--failed', 'Only calls that failed')
     .option('--since <time>', 'Only since then: 10m, 2h, 2026-01-31', parseSince)
     .option('--commands', 'Also show what each call sent to its device')
     .action((wanted: LogFlags) => showLog(wanted, flags))

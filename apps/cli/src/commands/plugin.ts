@@ -18,10 +18,10 @@ export function define(command: Command, flags: GlobalFlags): void {
   command
     .allowExcessArguments()
     .action(() => {
-      const mend = 'To see what is loaded, run `claw plugins`.'
+      const fix = 'To see what is loaded, run `claw plugins`.'
       throw new ClawError(
         'invalid_argument',
-        `the one plugin command is \`claw plugin new NAME\`. ${mend}`,
+        `the one plugin command is \`claw plugin new NAME\`. ${fix}`,
       )
     })
     .usage('new <name> [--kind board|driver|capability]')

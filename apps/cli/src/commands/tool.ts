@@ -12,7 +12,7 @@ import { usageOf } from '../tool-syntax.js'
 const MAX_TYPOS = 2
 
 /** The tools that start with this word. What this bench lacks, the simulated one may have. */
-async function findKin(word: string, listed: ToolInfo[]): Promise<ToolInfo[]> {
+async function findRelated(word: string, listed: ToolInfo[]): Promise<ToolInfo[]> {
   const family = findFamily(word, listed)
   if (family.length > 0) return family
   const { withSimulator } = await import('../simulator.js')
@@ -22,22 +22,27 @@ async function findKin(word: string, listed: ToolInfo[]): Promise<ToolInfo[]> {
 /** The runtime knows best why a tool is not listed: no device, switched off, or no such name. */
 async function explainUnlisted(program: Command, words: string[], claw: Claw): Promise<ClawError> {
   const [first = ''] = words
-  const kin = await findKin(first, claw.tools())
-  if (kin.length > 0 && words.length === 1) {
-    const choices = kin.map((tool) => `\n  claw ${usageOf(tool)}`).join('')
+  const related = await findRelated(first, claw.tools())
+  if (related.length > 0 && words.length === 1) {
+    const choices = related.map((tool) => `\n  claw ${usageOf(tool)}`).join('')
     return new ClawError('invalid_argument', `say which ${first} command:${choices}`)
   }
   const name = guessToolName(words)
   const { default: chips } = await import('@claw/chips')
   const hasChips = claw.plugins().some((plugin) => plugin.name === chips.name)
   if (!hasChips && chips.tools?.some((tool) => tool.name === name)) {
-    const mend = `Add "${chips.name}" to the config's plugins, or try --sim.`
-    return new ClawError('unknown_tool', `${name} is not loaded. ${mend}`)
+    const fix = `Add "${chips.name}" to the config's plugins, or try --sim.`
+    return new ClawError('unknown_tool', `${name} is not loaded. ${fix}`)
   }
   const result = await claw.call(name, {}, { client: 'cli' })
   if (result.success) return new ClawError('busy', `${name} has only just appeared. Try again.`)
+  // A tool checks its arguments before it looks for a device, and this call gave it none.
+  if (result.code === 'invalid_argument') {
+    const fix = 'Run `claw doctor` to check the set-up, or try --sim.'
+    return new ClawError('no_device', `No device can do ${name}. ${fix}`)
+  }
   const commands = program.commands.map((command) => command.name())
-  const meant = result.code === 'unknown_tool' && !kin[0] && nearest(first, commands, MAX_TYPOS)
+  const meant = result.code === 'unknown_tool' && !related[0] && nearest(first, commands, MAX_TYPOS)
   return meant
     ? new ClawError('unknown_tool', `there is no command "${first}". Did you mean "${meant}"?`)
     : new ClawError(result.code, result.error, result.data)
@@ -47,11 +52,11 @@ async function explainUnlisted(program: Command, words: string[], claw: Claw): P
 async function showHelp(program: Command, words: string[], flags: GlobalFlags): Promise<void> {
   const [first = '', second = ''] = words
   const listed = await withBench(flags, {}, (claw) => claw.tools()).catch(() => [])
-  const kin = await findKin(first, listed)
+  const related = await findRelated(first, listed)
   // The parser shows the help of the tool that the words name, and throws.
-  if (kin.length < 2 || !second.startsWith('-')) parseToolCommand(program, words, kin)
-  if (kin.length === 0) program.help()
-  print((await import('./tools.js')).formatTools(kin))
+  if (related.length < 2 || !second.startsWith('-')) parseToolCommand(program, words, related)
+  if (related.length === 0) program.help()
+  print((await import('./tools.js')).formatTools(related))
 }
 
 async function hold(served: boolean): Promise<void> {
@@ -79,6 +84,7 @@ export async function runTool(program: Command, words: string[], flags: GlobalFl
     }
     const { success } = await callAndReport(claw, tool.name, args, flags)
     if (success && call.hold) await hold(served)
-    else if (success && args.for_ms && !served) note('Waiting for its end. Ctrl-C ends it sooner.')
+    else if (success && args.for_ms && !served)
+      note('Waiting for the time to run out. Ctrl-C ends it sooner.')
   })
 }

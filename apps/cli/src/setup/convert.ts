@@ -53,7 +53,7 @@ function fromPicoClaw({ tools: value, ...rest }: Table): Draft {
   return { plugins: [], devices: [], tools, notes }
 }
 
-/** Adds one of ZeroClaw's boards, or says why not. Gives the keys that it did not use. */
+/** Adds one of ZeroClaw's boards, or says why not. Returns the keys that it did not use. */
 function addBoard(draft: Draft, entry: Table, at: string): string[] {
   const { board: named, transport: link, path, baud, ...rest } = entry
   const board = word(`${at}.board`, named).toLowerCase() || refuse(`${at} has no "board".`)

@@ -21,8 +21,8 @@ const toToml = (table: object) => stringify(table).trim()
 export function formatDraft({ plugins, devices, tools }: Draft): string {
   const entries = devices.map((device) => `[[peripherals.devices]]\n${toToml(device)}`)
   const sections = [
-    '# The bench of claw. Check it with `claw doctor`.',
-    `# The plugins to load. Those of boards find their own devices.\n${toToml({ plugins })}`,
+    '# The config for claw. Check it with `claw doctor`.',
+    `# The plugins to load. A board's plugin discovers its devices.\n${toToml({ plugins })}`,
     ...(entries.length > 0 ? [`${DEVICES}\n${entries.join('\n\n')}`] : []),
     ...tools.map((tool) => `[tools.${tool}]\nenabled = true`),
     POLICY,

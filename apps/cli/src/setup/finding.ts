@@ -7,7 +7,7 @@ export interface Finding {
   subject: string
   message: string
   code?: ErrorCode
-  /** A command to run, unless the message has the mend. */
+  /** A command to run, unless the message has the fix. */
   mend?: string
 }
 

@@ -32,7 +32,7 @@ export function formatCalendar(link: ChipLink, calendar: Calendar, twelveHour: b
   const bytes = formatBytes(Uint8Array.of(seconds, minutes, hours, day, month, year))
   throw new ClawError(
     'protocol',
-    `${theChip(link)} holds ${bytes}, which is no date. Set it with clock_set, or check that it ` +
+    `${theChip(link)} holds ${bytes}, which is not a date. Set it with clock_set, or check that it ` +
       'is this part.',
   )
 }

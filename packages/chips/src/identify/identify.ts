@@ -57,7 +57,7 @@ class Guard {
     return this.link.send(command, signal)
   }
 
-  /** Some programs read an LM75 or its kin with no register, and count on its first. */
+  /** Some programs read an LM75 or a compatible part with no register, and count on its first. */
   readonly resetPointer = async (signal: AbortSignal) => {
     if (this.movedPointer && this.width === 1)
       await readRegisters(this.link, 0, 1, signal).catch(ignoreNack)

@@ -34,8 +34,8 @@ function toLine({ addr, chip, candidates, evidence }: Entry): string {
 export const i2cIdentify = defineTool({
   name: 'i2c_identify',
   description:
-    'Name the chips on an I2C bus, or the one at addr, from their ID registers. Lists ' +
-    'candidates where there is no proof. Writes only register numbers, which a part that claw ' +
+    'Identify the chips on an I2C bus, or the one at addr, by their ID registers. Lists ' +
+    'candidates when it cannot be sure. Writes only register numbers, which a part that claw ' +
     'does not know could take as a command.',
   parameters: arg.object({ addr: arg.address().optional().orEmpty() }),
   effect: 'read',

@@ -40,7 +40,7 @@ async function open(context: ToolContext, target: MemoryTarget, link: ChipLink, 
 const describe = ({ label, sizeBytes }: Memory, range: Range) =>
   `${formatRange(range)} of ${label} (${formatCount(sizeBytes)} in all)`
 
-/** Reads the range twice, gives the first pass, and throws at its end if the second differs. */
+/** Reads the range twice, returns the first pass, and throws at its end if the second differs. */
 async function* readTwice(context: ToolContext, memory: Memory, range: Range) {
   const advance = trackProgress(context, 2 * range.len)
   const sums = new Uint32Array(Math.ceil(range.len / memory.readBytes))

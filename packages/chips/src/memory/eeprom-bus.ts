@@ -53,6 +53,6 @@ export class EepromBus {
     const operations = [...first, { read: len }]
     const { reads } = await this.link.send({ name: 'i2c.transfer', params: { addr, operations } })
     if (reads[0]?.length === len) return reads[0]
-    throw new ClawError('protocol', `the board gave ${reads[0]?.length ?? 0} of ${len} bytes.`)
+    throw new ClawError('protocol', `the board returned ${reads[0]?.length ?? 0} of ${len} bytes.`)
   }
 }

@@ -130,8 +130,8 @@ async function checkPresent(bus: EepromBus, { chip, addr, eeprom }: EepromTarget
   for (const block of eeprom.addresses) {
     if (await bus.answers(block)) continue
     if (block === addr) throw noAnswer(addr)
-    const mend = `A ${chip.name} at ${formatHex(addr)} would, so check the part number.`
-    throw new ClawError('no_ack', `no chip answered at ${formatHex(block)}. ${mend}`)
+    const fix = `A ${chip.name} at ${formatHex(addr)} would, so check the part number.`
+    throw new ClawError('no_ack', `no chip answered at ${formatHex(block)}. ${fix}`)
   }
 }
 
@@ -150,7 +150,7 @@ const unaddressed = (bus: EepromBus, { addr, chip }: EepromTarget, memory: Memor
   warnings: () => [`All its bytes are alike: it is blank, or larger than a ${chip.name}.`],
 })
 
-/** Gives the reason with the runtime's refusal of the first two-byte address. */
+/** Returns the reason with the runtime's refusal of the first two-byte address. */
 async function checkMayAddress(memory: Memory): Promise<void> {
   await memory.readPart({ offset: 0, len: 1 }).catch((error) => {
     if (error.code !== 'confirmation_required' && error.code !== 'denied') throw error

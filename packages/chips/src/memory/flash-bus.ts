@@ -31,21 +31,24 @@ export class FlashBus {
     this.maxBytes = link.maxBytes
   }
 
-  /** Sends an instruction under one chip select, and gives the `len` bytes that follow it. */
+  /** Sends an instruction under one chip select, and returns the `len` bytes that follow it. */
   async ask(instruction: ArrayLike<number>, len = 0): Promise<Uint8Array> {
     const bytes = new Uint8Array(instruction.length + len)
     bytes.set(instruction)
     const params = { bytes, speedHz: this.speedHz, mode: 0, bits: 8 } as const
     const reply = (await this.link.send({ name: 'spi.transfer', params })).bytes
     if (reply.length === bytes.length) return reply.subarray(instruction.length)
-    throw new ClawError('protocol', `the board gave ${reply.length} of ${bytes.length} bytes.`)
+    throw new ClawError('protocol', `the board returned ${reply.length} of ${bytes.length} bytes.`)
   }
 
   /** For what a write depends on, since SPI has no acknowledgement and no checksum. */
   async askTwice(instruction: ArrayLike<number>, len: number): Promise<Uint8Array> {
     const reply = await this.ask(instruction, len)
     if (same(reply, await this.ask(instruction, len))) return reply
-    throw new ClawError('verify_failed', `the flash gave two answers to one question. ${LOOSE}`)
+    throw new ClawError(
+      'verify_failed',
+      `the flash gave different answers to the same request. ${LOOSE}`,
+    )
   }
 
   async status(opcode = READ_STATUS): Promise<number> {

@@ -32,7 +32,7 @@ const fields = {
     .map((size, refuse) =>
       Number.isInteger(Math.log2(size)) ? size : refuse('a flash holds a power of two of bytes.'),
     )
-    .describe("A flash's bytes, if asked for")
+    .describe('Flash size in bytes, if claw cannot tell')
     .optional()
     .orEmpty(),
   speed: arg
@@ -71,7 +71,7 @@ export const writeParameters = arg
       .orEmpty(),
     unlock: arg
       .boolean()
-      .describe("Lift a flash's write protection meanwhile")
+      .describe("Lift a flash's write protection for this write")
       .optional()
       .orEmpty(),
   })

@@ -3,7 +3,7 @@ import type { ToolContext } from '@claw/core'
 
 const REPORT_MS = 50
 
-/** Gives the function that counts bytes done. It also lets a cancel in, on a bus that never waits. */
+/** Returns the function that counts bytes done. It also lets a cancel in, on a bus that never waits. */
 export function trackProgress(context: ToolContext, totalBytes: number) {
   let doneBytes = 0
   let reportedAtMs = Number.NEGATIVE_INFINITY

@@ -13,7 +13,7 @@ import { type ReadArgs, readParameters, type WriteArgs, writeParameters } from '
 import { findMemory } from './parts.js'
 import { checkFits, formatOffset } from './range.js'
 
-/** Every block's address, or the SPI bus. It refuses a range that no I/O is needed to judge. */
+/** Every block's address, or the SPI bus. It refuses a range that no I/O is needed to check. */
 function reach(args: ReadArgs | WriteArgs, scope: ToolScope, len = 1): Footprint {
   const target = findMemory(args, scope)
   const { eeprom, declared } = target
@@ -45,7 +45,7 @@ const memoryRead = defineTool({
   name: 'memory_read',
   description:
     'Read an I2C EEPROM or SPI flash: 256 bytes by default and at most 4096, or all of it into ' +
-    'a file, read twice and compared. Name the exact part.',
+    'a file, read twice and compared. Pass the exact part as chip.',
   parameters: readParameters,
   // A function, so that it takes `confirm`: an EEPROM that fails to prove its size needs that.
   effect: () => 'read',
@@ -68,7 +68,7 @@ const memoryWrite = defineTool({
   name: 'memory_write',
   description:
     'Write data or an image file to an I2C EEPROM or SPI flash. It erases as needed, keeps all other ' +
-    'bytes, and verifies. Name the exact part.',
+    'bytes, and verifies. Pass the exact part as chip.',
   parameters: writeParameters,
   effect: 'write',
   needs: ['i2c', 'spi'],

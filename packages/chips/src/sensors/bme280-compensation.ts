@@ -1,6 +1,6 @@
 // The BME280 datasheet's section 4.2, in floating point. The BMP280 shares all but humidity.
 
-/** `trimming` is registers 0x88 to 0xA1. Gives t_fine, which is the temperature in 1/5120 °C. */
+/** `trimming` is registers 0x88 to 0xA1. Returns t_fine, which is the temperature in 1/5120 °C. */
 export function fineTemperature(raw: number, trimming: Buffer): number {
   const offset = raw / 2 ** 14 - trimming.readUint16LE(0) / 2 ** 10
   return offset * trimming.readInt16LE(2) + (offset ** 2 / 64) * trimming.readInt16LE(4)

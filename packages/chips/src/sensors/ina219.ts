@@ -8,7 +8,7 @@ const CONFIGURATION = 0x00
 const SHUNT_VOLTAGE = 0x01
 const BUS_VOLTAGE = 0x02
 
-/** It is clear in an INA219, and set in the INA226 and its kin, whose steps are other ones. */
+/** It is clear in an INA219, and set in the INA226 family, whose steps differ. */
 const RESERVED = 0x4000
 const BRNG = 0x2000
 const MODE = 0b111

@@ -21,8 +21,8 @@ const confirm = arg
 export const sensorRead = defineTool({
   name: 'sensor_read',
   description:
-    'Read a sensor or clock in physical units. Give name, or addr, with chip unless it has an ' +
-    'ID. Needs confirm only to write to a chip that is neither declared nor identified.',
+    'Read a sensor or clock in physical units. Pass name, or addr (plus chip if the part has no ' +
+    'ID). Needs confirm only to write to a chip that is neither declared nor identified.',
   parameters: arg.object({ ...targetFields, confirm }),
   needs: ['i2c', 'spi'],
   device: (args, bench) => findTarget(args, bench, SENSOR).device,

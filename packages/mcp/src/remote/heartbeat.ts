@@ -41,7 +41,7 @@ export class Heartbeat {
     if (this.pingedAt !== undefined) return
     this.pingedAt = Date.now()
     const silence = setTimeout(this.giveUp, PATIENCE_MS).unref()
-    // It rejects only when the link has closed, which every request hears for itself.
+    // It rejects only when the link has closed, which every request learns for itself.
     await this.ping().catch(() => {})
     clearTimeout(silence)
     this.pingedAt = undefined

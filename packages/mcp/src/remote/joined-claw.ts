@@ -199,7 +199,7 @@ export class JoinedClaw implements Claw {
     if (!isCancelled && !link.isClosed) return error
     const cause = isCancelled
       ? 'the call was cancelled.'
-      : `${this.route.server} went or fell silent during the call, which will not be repeated. Check that \`claw serve\` is running.`
+      : `${this.route.server} disconnected or stopped answering during the call, which will not be repeated. Check that \`claw serve\` is running.`
     const code = isCancelled ? 'cancelled' : 'disconnected'
     if (!this.listed.get(tool)?.canWrite) return new ClawError(code, cause)
     const doubt = 'A write may have happened: check the device before you try again.'

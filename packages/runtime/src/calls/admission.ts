@@ -93,7 +93,7 @@ export class Admission {
     if (answer === undefined && !approve) {
       throw new ClawError(
         'denied',
-        `Policy wants a person's yes for this, and there is nobody to ask: ${shorten(question, 500)}. ` +
+        `Policy needs a person to approve this, and there is nobody to ask: ${shorten(question, 500)}. ` +
           'Run `claw approve` at a terminal, or use an MCP host that supports elicitation.',
       )
     }
@@ -104,7 +104,7 @@ export class Admission {
     const doubt = ' If nobody saw the question, run `claw approve` at a terminal.'
     throw new ClawError(
       'denied',
-      `Policy wants a person's yes for this, and the answer was no.${answer === undefined ? doubt : ''}`,
+      `Policy needs a person to approve this, and the answer was no.${answer === undefined ? doubt : ''}`,
     )
   }
 

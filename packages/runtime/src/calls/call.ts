@@ -132,7 +132,7 @@ export class Call implements Work {
   async run<T>(work: () => Promise<T>): Promise<T> {
     const { signal, caller } = this.whole ? ({} as CallOptions) : this.terms
     const hung = () =>
-      this.cancel(new ClawError('timeout', 'the call showed no life for 10 minutes.'))
+      this.cancel(new ClawError('timeout', 'the call made no progress for 10 minutes.'))
     if (signal?.aborted || caller?.left?.aborted) this.withdraw()
     signal?.addEventListener('abort', this.withdraw)
     try {

@@ -264,7 +264,10 @@ export class Dispatcher {
         run.defer(() => grant.signal.removeEventListener('abort', stop))
         const needs = await this.#admission.check(plan, run.terms)
         if (needs.approval && !consent.approved)
-          throw new ClawError('denied', "Policy now wants a person's yes for this. Start it again.")
+          throw new ClawError(
+            'denied',
+            'Policy now needs a person to approve this. Start it again.',
+          )
         if (needs.confirm && !consent.confirmed)
           throw new ClawError('denied', 'Policy now counts this as a write.')
         return { plan, consent }

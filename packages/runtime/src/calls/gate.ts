@@ -167,7 +167,7 @@ export class Gate {
     if (asks && !(consent.approved && policy.covers(step.reach, reach))) {
       throw new ClawError(
         'denied',
-        `${command.name} needs a person's yes, and ${step.tools[0]} did not ask for it.`,
+        `${command.name} needs a person's approval, and ${step.tools[0]} did not ask for it.`,
       )
     }
     device.outputs.check(holds)

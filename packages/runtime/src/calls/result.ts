@@ -18,7 +18,7 @@ export function failure(thrown: unknown, output = ''): Failure {
 /** A plugin in plain JavaScript may leave members out. Only an explicit success is one. */
 export function toResult(returned: unknown): ToolResult {
   if (!isTable(returned) || typeof returned.success !== 'boolean') {
-    return failure(new Error('the tool gave no result. It must give { success, output }.'))
+    return failure(new Error('the tool returned no result. It must return { success, output }.'))
   }
   const output = String(returned.output ?? '')
   const data = isTable(returned.data) ? returned.data : {}

@@ -90,7 +90,7 @@ test.each([
   ['[[chips]]\nname = "x"\nregister_bytes = 0', /"addr" is required/],
   [Buffer.from('\ufeffplugins = []', 'utf16le'), /Save it as UTF-8/],
   [`#${'x'.repeat(1024 * 1024)}`, /limit of 1 MiB/],
-])('broken config %# is refused with its place and its mend', async (content, message) => {
+])('broken config %# is refused with its place and its fix', async (content, message) => {
   await expect(startOn(content)).rejects.toMatchObject({
     code: 'invalid_config',
     message: expect.stringMatching(message),

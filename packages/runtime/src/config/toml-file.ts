@@ -41,8 +41,8 @@ export async function readToml(file: string): Promise<Record<string, unknown>> {
     if (!(error instanceof TomlError)) throw configError(file, ClawError.from(error).message)
     const line = text.split('\n')[error.line - 1]?.trim().slice(0, 200) ?? ''
     const cause = error.message.split('\n')[0]?.replace('Invalid TOML document: ', '')
-    const mend = HINTS.find(([pattern]) => pattern.test(line))?.[1] ?? 'Correct that line.'
-    throw configError(`${file}:${error.line}:${error.column}`, `${cause}. ${mend}\n  ${line}`)
+    const fix = HINTS.find(([pattern]) => pattern.test(line))?.[1] ?? 'Correct that line.'
+    throw configError(`${file}:${error.line}:${error.column}`, `${cause}. ${fix}\n  ${line}`)
   }
 }
 

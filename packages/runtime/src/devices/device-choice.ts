@@ -31,7 +31,7 @@ export class DeviceChoice {
   named(name?: string): Device {
     if (this.devices.all.length === 0)
       throw new ClawError('no_device', `There are no devices. ${this.#fix()}`)
-    return this.pick({ purpose: 'be meant', fits: () => true, name })
+    return this.pick({ purpose: 'be used', fits: () => true, name })
   }
 
   pick(wanted: Wanted): Device {

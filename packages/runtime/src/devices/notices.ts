@@ -1,6 +1,6 @@
 const MAX_NOTICES = 8
 
-/** What happened to a device between calls. Each client that uses it hears each notice once. */
+/** What happened to a device between calls. Each client that uses it gets each notice once. */
 export class Notices {
   readonly #latest: string[] = []
   #count = 0

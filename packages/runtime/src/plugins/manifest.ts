@@ -17,7 +17,9 @@ export function checkTool(tool: Tool): void {
   expectMembers('each tool', tool, { name: 'string' })
   expectMembers(`the tool ${tool.name}`, tool, { description: 'string', execute: 'function' })
   if (!TOOL_NAME.test(tool.name)) {
-    throw new Error(`"${tool.name}" is no name for a tool. Use up to 64 letters, digits, _ and -.`)
+    throw new Error(
+      `"${tool.name}" is not a valid tool name. Use up to 64 letters, digits, _ and -.`,
+    )
   }
   if (!tool.parameters) throw new Error(`the tool ${tool.name} needs "parameters", a schema.`)
 }

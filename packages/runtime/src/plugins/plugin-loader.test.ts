@@ -24,7 +24,7 @@ test.each([
   [
     'has a tool with a bad name',
     plugin('bad', { tools: [tool('two words')] }),
-    /no name for a tool/,
+    /not a valid tool name/,
   ],
   ['takes a standard name', plugin('bad', { tools: [tool('i2c_scan')] }), /name i2c_scan/],
   ['takes a board type', plugin('bad', { boards: [board('sim')] }), /name "sim"/],

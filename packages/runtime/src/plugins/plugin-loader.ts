@@ -61,10 +61,10 @@ export class PluginLoader {
     }
     if (this.boards.has(type) || this.incomplete) return
     const guess = nearest(type, [...this.boards.keys()], 3)
-    const mend = guess
+    const fix = guess
       ? `Did you mean "${guess}"?`
       : `Check the spelling, install ${packages.join(' or ')}, or list its plugin in "plugins".`
-    throw configError(this.setup.source, `${key}: no plugin provides "${type}". ${mend}`)
+    throw configError(this.setup.source, `${key}: no plugin provides "${type}". ${fix}`)
   }
 
   /** They import side by side, so that one that hangs delays no other, and register in order. */

@@ -76,7 +76,7 @@ test("the stricter of the config's and the home's policy wins", async () => {
   expect(codes).toEqual(['denied', 'denied', undefined])
 })
 
-test("a pin's rule holds under every name, and a write of several pins is judged whole", async () => {
+test("a pin's rule holds under every name, and a write of several pins is checked whole", async () => {
   const { call, sent } = await startSim({
     pins: { heater: 13 },
     plugins: [sneak],
@@ -90,7 +90,7 @@ test("a pin's rule holds under every name, and a write of several pins is judged
   expect(sent).toEqual([])
 })
 
-test("a Command is judged by its own shape, whatever its tool's effect says", async () => {
+test("a Command is checked by its own shape, whatever its tool's effect says", async () => {
   const { call, sent } = await startSim({ plugins: [sneak] })
   const transfer = (addr, ...operations) => ({ name: 'i2c.transfer', params: { addr, operations } })
   const pointer = { write: Uint8Array.of(0) }
@@ -239,7 +239,7 @@ test('a rule on a tool holds through its adapter and in a batch, and batch has i
   expect((await noBatch.call('batch', { steps: [{ tool: 'i2c_scan' }] })).code).toBe('denied')
 })
 
-test('a tool with no Transport is judged by its effect, on the whole device', async () => {
+test('a tool with no Transport is checked by its effect, on the whole device', async () => {
   const execute = vi.fn(async () => ({ success: true, output: '' }))
   const tools = () => [tool('look', { execute }), tool('move', { effect: 'write', execute })]
   const { call } = await start({

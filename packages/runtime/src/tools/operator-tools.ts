@@ -108,7 +108,7 @@ export const createOperatorTools = (parts: Parts): Tool[] => [
   defineTool({
     ...service,
     name: 'operator/reload',
-    description: 'Make the policy files, as they are now, the only policy.',
+    description: 'Reload the policy files, including edits that loosen them.',
     parameters: arg.object({}),
     async execute() {
       const files = await parts.policies.reload()

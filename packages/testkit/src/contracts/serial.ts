@@ -55,7 +55,7 @@ async function assertReceives(send: SendCommand, from: number, expected: Uint8Ar
 export function serialContract(test: Test, fixture: SerialFixture): void {
   const { farEnd, baud, lines, bufferBytes, unplug } = fixture
 
-  /** Has the far end send, waits until it has all arrived, and gives the cursor before it. */
+  /** Has the far end send, waits until it has all arrived, and returns the cursor before it. */
   async function deliver(send: SendCommand, bytes: Uint8Array) {
     const start = await findEnd(send)
     await farEnd.write(bytes)

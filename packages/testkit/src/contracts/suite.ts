@@ -16,7 +16,7 @@ export type Test = (name: string, run: () => Promise<void>) => unknown
 export type Awaitable<T> = T | Promise<T>
 
 export interface Fixture {
-  /** Runs before each check, and gives a Peripheral that is not connected. */
+  /** Runs before each check, and returns a Peripheral that is not connected. */
   peripheral(): Awaitable<Peripheral>
 }
 

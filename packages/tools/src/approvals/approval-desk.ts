@@ -64,7 +64,7 @@ export class ApprovalDesk {
     if (!waiting) {
       throw new ClawError(
         'invalid_argument',
-        'that call no longer waits: it was answered, cancelled or stopped.',
+        'that call is no longer waiting: it was answered, cancelled or stopped.',
       )
     }
     waiting.settle(allow)

@@ -13,7 +13,7 @@ export const approvalsPlugin: Plugin = {
     host.addTool(
       defineTool({
         name: 'operator/attach_approver',
-        description: "Send the calls that need a person's yes here, until this connection ends.",
+        description: 'Send the calls that need approval here, until this connection ends.',
         parameters: arg.object({}),
         effect: 'read',
         device: false,

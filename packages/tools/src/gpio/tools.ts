@@ -15,7 +15,7 @@ type Pull = Commands['gpio.read']['params']['pull']
 
 async function readLevel(send: Send, pin: ResolvedPin, pull?: Pull): Promise<Level> {
   const [value] = (await send({ name: 'gpio.read', params: { pins: [pin.name], pull } })).values
-  if (value === undefined) throw new ClawError('protocol', 'the board gave no level.')
+  if (value === undefined) throw new ClawError('protocol', 'the board returned no level.')
   return value
 }
 
@@ -66,7 +66,7 @@ export const gpioWrite = defineTool({
     value: arg.level(),
     for_ms: arg
       .milliseconds({ min: 1 })
-      .describe('Return at once; after this long go to the safe level, else the opposite one')
+      .describe('Return at once; after this long, go to the safe level (or the opposite level)')
       .optional(),
   }),
   effect: 'write',
@@ -88,7 +88,7 @@ export const gpioWrite = defineTool({
 
 export const gpioToggle = defineTool({
   name: 'gpio_toggle',
-  description: 'Drive a pin to the opposite of the level that it has now.',
+  description: 'Drive a pin to the opposite of its current level.',
   parameters: arg.object({ pin: arg.pin() }),
   effect: 'write',
   needs: 'gpio',
@@ -104,7 +104,7 @@ export const gpioToggle = defineTool({
 
 export const gpioWait = defineTool({
   name: 'gpio_wait',
-  description: 'Wait for the next edge on an input pin. Other calls go on meanwhile.',
+  description: 'Wait for the next edge on an input pin. Other calls can run meanwhile.',
   parameters: arg.object({
     pin: arg.pin(),
     edge: arg

@@ -17,7 +17,7 @@ export async function readAt(send: Send, addr: number, pointer: Uint8Array, len:
   const params = { addr, operations: readOperations(pointer, len) }
   const [bytes] = (await send({ name: 'i2c.transfer', params })).reads
   if (bytes?.length === len) return bytes
-  throw new ClawError('protocol', `the board gave ${bytes?.length ?? 0} of ${len} bytes.`)
+  throw new ClawError('protocol', `the board returned ${bytes?.length ?? 0} of ${len} bytes.`)
 }
 
 export async function writeAt(send: Send, addr: number, pointer: Uint8Array, data: Uint8Array) {

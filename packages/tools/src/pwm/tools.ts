@@ -7,11 +7,11 @@ const waveform = (frequencyHz: number, duty: number) =>
 
 export const pwmSet = defineTool({
   name: 'pwm_set',
-  description: 'Start or change PWM on a pin, and give the values really set. gpio_write ends it.',
+  description: 'Start or change PWM on a pin, and return the actual values. gpio_write stops it.',
   parameters: arg.object({
     pin: arg.pin(),
     frequency_hz: arg.number().map((hz, refuse) => (hz > 0 ? hz : refuse('it must be above 0.'))),
-    duty: arg.number({ max: 1 }).describe('The part of each period spent high, 0 to 1'),
+    duty: arg.number({ max: 1 }).describe('Fraction of each period spent high, 0 to 1'),
   }),
   effect: 'write',
   needs: 'pwm',

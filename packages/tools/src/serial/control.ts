@@ -41,7 +41,7 @@ function describe({ breakMs, reset, release }: Control['params'], response: Cont
 export const serialControl = defineTool({
   name: 'serial_control',
   description:
-    "Set lines, reset the target, or release the port to a flasher. With serial_read's " +
+    "Set DTR or RTS, reset the target, or release the port to a flasher. With serial_read's " +
     'arguments, also returns what follows, such as the boot log.',
   parameters: checkingRead(
     arg.object({

@@ -50,11 +50,11 @@ export const framingFields = {
 export const readFields = {
   len: terse(arg.integer({ min: 1 })).describe('Stop after N bytes'),
   until: until.optional().orEmpty().describe('Stop at any of these'),
-  until_regex: pattern.optional().orEmpty().describe('Stop at RE2 match'),
+  until_regex: pattern.optional().orEmpty().describe('Stop at this RE2 regex'),
   until_hex: arg.bytes({ max: MATCH_BYTES }).optional().orEmpty().describe('Stop at these bytes'),
   idle_ms: terse(arg.milliseconds({ min: 1 })).describe('Stop at silence'),
   timeout_ms: terse(arg.milliseconds()).describe('Default 1000'),
-  cursor: cursor.optional().orEmpty().describe('Past position or "now"'),
+  cursor: cursor.optional().orEmpty().describe('Read position, or "now"'),
   timestamps: arg.boolean().optional().describe('Time each line'),
   file: arg.string().optional().orEmpty().describe('Save bytes here'),
   overwrite: arg.boolean().optional().describe('Replace file'),

@@ -170,7 +170,7 @@ export const serialWrite = defineTool({
       protocol: arg.choice(['raw', 'xmodem', 'ymodem']).optional().orEmpty().describe('For file'),
       pace_ms: terse(arg.milliseconds()).describe('Gap between bytes'),
       repeat_ms: terse(arg.milliseconds({ min: 1 })).describe('Resend until matched'),
-      sensitive: arg.boolean().optional().describe('Not logged'),
+      sensitive: arg.boolean().optional().describe('Keep out of the log'),
       ...readFields,
       file: readFields.file.describe('Send it. With text or data: save the reply here'),
     }),

@@ -58,7 +58,7 @@ export class Watch {
     const { samples, missed, failed } = this.#counts
     const values = [...this.#statistics]
     const lines = [
-      `${samples} samples, every ${everyMs} ms; ${missed} missed, ${failed} failed`,
+      `${samples} sample${samples === 1 ? '' : 's'}, every ${everyMs} ms; ${missed} missed, ${failed} failed`,
       ...values.map(([name, each]) => `${printable(name)}: ${each.describe()}`),
       ...(this.#lastError ? [`Last error: ${this.#lastError}`] : []),
       ...(log ? [`CSV: ${log.path}`] : []),
