@@ -9,6 +9,7 @@ import type { ToolResult } from '@claw/core'
 const own = dirname(createRequire(import.meta.url).resolve('@claw/benchmarks/package.json'))
 
 export const CLAW = join(own, '../cli/bin/claw.js')
+export const FIRMWARE = join(own, '../../boards/gdb/test/firmware')
 export const RIG = join(own, '../../packages/e2e/rig/run')
 export const program = (name: string) => join(own, 'dist/programs', `${name}.js`)
 
@@ -33,6 +34,8 @@ export function createPlace(config = '') {
   // Only these: NODE_EXTRA_CA_CERTS, say, would add as much to a start as Node itself takes.
   return { cwd, env: { PATH: process.env.PATH ?? '', CLAW_HOME: join(cwd, 'home') } }
 }
+
+export type Place = ReturnType<typeof createPlace>
 
 /** A failure is often quicker than the work, so none may be timed. */
 export function succeeded<Data>(result: ToolResult<Data>): Data {

@@ -12,6 +12,8 @@ export async function startServer(config: string) {
   process.once('exit', () => child.kill())
   const clients: Claw[] = []
   return {
+    place,
+    pid: Number(child.pid),
     async join(): Promise<Claw> {
       while (child.exitCode === null) {
         const claw = await join(undefined, place)

@@ -1,9 +1,8 @@
-import { readFileSync } from 'node:fs'
-import { Client } from '@modelcontextprotocol/client'
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
+import { connectHost } from '../host.js'
 import { CLAW, createPlace, program } from '../place.js'
 import { compare, pick, type Row } from '../row.js'
 import { interleave, timeMs } from '../samples.js'
+import { residentMb } from '../usage.js'
 
 const READ = { name: 'i2c_read', arguments: { addr: '0x48', register: '0x00', len: 2 } }
 const SERVERS = {
@@ -12,18 +11,13 @@ const SERVERS = {
 }
 
 async function start({ args, request }: (typeof SERVERS)['claw' | 'baseline']) {
-  const client = new Client({ name: 'benchmark', version: '1.0.0' })
-  const transport = new StdioClientTransport({ command: process.execPath, args, ...createPlace() })
-  await client.connect(transport)
+  const { client, pid } = await connectHost(args, createPlace())
   return {
     async call() {
       const result = await client.callTool(request)
       if (result.isError) throw new Error(JSON.stringify(result.content))
     },
-    residentMb() {
-      const status = readFileSync(`/proc/${transport.pid}/status`, 'utf8')
-      return Number(/VmRSS:\s*(\d+)/.exec(status)?.[1]) / 1000
-    },
+    residentMb: () => residentMb(pid),
     close: () => client.close(),
   }
 }
@@ -34,7 +28,9 @@ export async function mcp(): Promise<Row[]> {
   const times = await interleave(sides, { rounds: 100, block: 100, warmUp: 30 })
   await Promise.all([claw.close(), baseline.close()])
   const micros = pick(times, (ms) => ms * 1000)
-  return [compare('An I2C register read on the simulator, over MCP', micros, 'µs', { atMost: 1.4 })]
+  return [
+    compare('An I2C register read on the simulator, over MCP', micros, 'µs', { atMost: 1.35 }),
+  ]
 }
 
 export async function resident(): Promise<Row[]> {
@@ -47,5 +43,5 @@ export async function resident(): Promise<Row[]> {
   }
   const sides = { claw: after1000Calls('claw'), baseline: after1000Calls('baseline') }
   const sizes = await interleave(sides, { rounds: 5 })
-  return [compare('`claw mcp --sim`, resident after 1,000 calls', sizes, 'MB', { atMost: 1.25 })]
+  return [compare('`claw mcp --sim`, resident after 1,000 calls', sizes, 'MB', { atMost: 1 })]
 }

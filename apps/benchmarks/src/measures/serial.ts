@@ -27,16 +27,21 @@ function capturing(way: string, log: string[]) {
 export async function echo(): Promise<Row[]> {
   const times = await runProgram<Pair<number[]>>('serial-echo')
   const micros = pick(times, (ms) => ms * 1000)
-  return [compare('A serial write and reply, over a pty', micros, 'µs', { atMost: 2 })]
+  return [compare('A serial write and reply, over a pty', micros, 'µs', { atMost: 1 })]
 }
 
 export async function capture(): Promise<Row[]> {
   const [large, small] = [writeLog(50), writeLog(5)]
-  const sides = { claw: capturing('pages', large), baseline: capturing('bare', large) }
-  const rates = pick(await interleave(sides, { rounds: 9 }), ({ ms }) => 50_000 / ms)
+  async function rate(title: string, way: string, atLeast: number) {
+    const sides = { claw: capturing(way, large), baseline: capturing('bare', large) }
+    const rates = pick(await interleave(sides, { rounds: 9 }), ({ ms }) => 50_000 / ms)
+    return compare(`Capturing 50 MB from a pty, ${title}`, rates, 'MB/s', { atLeast })
+  }
+  const [more, less] = [capturing('pages', large), capturing('pages', small)]
   return [
-    compare('Capturing 50 MB from a pty', rates, 'MB/s', { atLeast: 0.8 }),
-    ...(await growth('A capture of 50 MB against 5', 10, sides.claw, capturing('pages', small))),
+    await rate('to a file', 'file', 0.9),
+    await rate('by calls', 'pages', 0.8),
+    ...(await growth('A capture of 50 MB against 5', 10, more, less)),
   ]
 }
 

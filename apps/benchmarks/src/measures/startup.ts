@@ -9,5 +9,5 @@ export async function startup(): Promise<Row[]> {
     timeMs(() => execFileSync(process.execPath, args, place))
   const sides = { claw: running([CLAW, 'i2c', 'scan', '--sim']), baseline: running(['-e', '0']) }
   const times = await interleave(sides, { rounds: 100, warmUp: 3 })
-  return [compare('`claw i2c scan --sim`, whole process', times, 'ms', { atMost: 3 })]
+  return [compare('`claw i2c scan --sim`, whole process', times, 'ms', { atMost: 2.5 })]
 }

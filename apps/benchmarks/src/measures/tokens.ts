@@ -1,22 +1,26 @@
 import { randomBytes } from 'node:crypto'
 import { boot } from '@claw/runtime'
 import { createBench, Eeprom } from '@claw/sim'
-import { Client } from '@modelcontextprotocol/client'
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
-import { createPlace, program, succeeded } from '../place.js'
+import { connectHost } from '../host.js'
+import { CLAW, createPlace, program, succeeded } from '../place.js'
 import { bound, type Row } from '../row.js'
 
 const READ_BYTES = 4000
 
-async function bytesPerTool(): Promise<Row> {
-  const client = new Client({ name: 'benchmark', version: '1.0.0' })
-  const args = [program('every-tool-server')]
-  await client.connect(new StdioClientTransport({ command: process.execPath, args }))
+async function listTools(args: string[]) {
+  const { client } = await connectHost(args, createPlace())
   const list = await client.listTools()
   await client.close()
-  const { length } = list.tools
-  const average = Buffer.byteLength(JSON.stringify(list)) / length
-  return bound(`\`tools/list\` with all ${length} tools`, average, 'bytes a tool', 1000)
+  return { count: list.tools.length, bytes: Buffer.byteLength(JSON.stringify(list)) }
+}
+
+async function toolLists(): Promise<Row[]> {
+  const sim = await listTools([CLAW, 'mcp', '--sim'])
+  const { count, bytes } = await listTools([program('every-tool-server')])
+  return [
+    bound(`\`tools/list\` for \`--sim\`, with ${sim.count} tools`, sim.bytes / 1000, 'KB', 20),
+    bound(`\`tools/list\` with all ${count} tools`, bytes / count, 'bytes a tool', 1000),
+  ]
 }
 
 /** The worst of the tools that can give that many bytes. */
@@ -45,4 +49,7 @@ async function charactersPerByte(): Promise<Row> {
   return bound('The text of a 4,000-byte binary read', worst, 'characters a byte', 3.3)
 }
 
-export const tokens = async (): Promise<Row[]> => [await bytesPerTool(), await charactersPerByte()]
+export const tokens = async (): Promise<Row[]> => [
+  ...(await toolLists()),
+  await charactersPerByte(),
+]

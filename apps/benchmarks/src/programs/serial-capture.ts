@@ -1,7 +1,7 @@
 // Usage: serial-capture WAY FILE SHA256. Prints the cost of taking a file's bytes from a pty.
 import { equal } from 'node:assert/strict'
 import { createHash } from 'node:crypto'
-import { statSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 import { printCost, succeeded } from '../place.js'
 import { openBare, openClaw } from '../pty.js'
 import { timeMs } from '../samples.js'
@@ -43,6 +43,20 @@ async function pages() {
   await claw.close()
 }
 
+async function toFile() {
+  const claw = await openClaw(farEnd)
+  const args = { ...GO, file: 'capture.log', len: size, timeout_ms: 600_000 }
+  let saved = ''
+  const capture = async () => {
+    const reply = succeeded(await claw.call('serial_write', args))
+    equal(reply.lost, 0)
+    saved = String(reply.file)
+  }
+  printCost(await timeMs(capture))
+  equal(hash.update(readFileSync(saved)).digest('hex'), sha256)
+  await claw.close()
+}
+
 async function pattern() {
   const claw = await openClaw(farEnd)
   const wait = async () => {
@@ -55,5 +69,5 @@ async function pattern() {
   await claw.close()
 }
 
-const ways: Record<string, () => Promise<void>> = { bare, pages, pattern }
+const ways: Record<string, () => Promise<void>> = { bare, pages, file: toFile, pattern }
 await ways[way]?.()
