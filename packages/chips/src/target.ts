@@ -15,7 +15,7 @@ export const targetFields = {
   name: arg.string().describe('A chip in the config').optional().orEmpty(),
   chip: arg.string().describe('Part number').optional().orEmpty(),
   addr: arg.address().optional().orEmpty(),
-  device: arg.string().describe('Optional if only one device fits').optional().orEmpty(),
+  device: arg.string().describe('Needed if several fit').optional().orEmpty(),
 }
 
 export interface TargetArgs {

@@ -42,7 +42,7 @@ export const hex = ({ max }: { max: number }): Field<number> =>
 
 /** A 7-bit I2C address. */
 export const address = (): Field<number> =>
-  new Field({ type: 'string', description: '7-bit I2C address, such as "0x48"' }, (input) => {
+  new Field({ type: 'string', description: '7-bit address, such as "0x48"' }, (input) => {
     const { value } = parseHexNumber(input)
     if (value >= limits.firstAddress && value <= limits.lastAddress) return value
     const unshifted = value >> 1
@@ -55,7 +55,7 @@ export const address = (): Field<number> =>
 
 /** A register number. It is `wide` if it was written with more than two hex digits. */
 export const register = (): Field<{ value: number; wide: boolean }> =>
-  new Field({ type: 'string', description: 'Register, such as "0x0F"' }, (input) => {
+  new Field({ type: 'string', description: 'Such as "0x0F"' }, (input) => {
     const { value, digits } = parseHexNumber(input)
     if (value > 0xffff) refuse(`${quote(input)} is over the limit of 0xFFFF.`)
     return { value, wide: digits > 2 }
@@ -145,7 +145,7 @@ export const level = (): Field<Level | 'on' | 'off'> =>
 
 /** A pin as the user named it. `ToolScope.pin` finds which one that is. */
 export const pin = (): Field<string> =>
-  new Field({ type: 'string', description: 'Pin number or name' }, (value) => {
+  new Field({ type: 'string', description: 'Number or name' }, (value) => {
     if (typeof value === 'string' && value.trim()) return value.trim()
     if (typeof value === 'number' && Number.isInteger(value) && value >= 0) return String(value)
     return refuse(`${quote(value)} is not a pin's number or name.`)

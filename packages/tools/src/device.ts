@@ -36,7 +36,7 @@ function describeEntry(entry: Data<'device_list'>['devices'][number]): string {
 export const createDeviceTools = (control: DeviceControl): Tool[] => [
   defineTool({
     name: 'device_list',
-    description: 'List the devices on the bench, with their capabilities and state. Opens none.',
+    description: 'List the devices, with their capabilities and state. Opens none.',
     parameters: arg.object({}),
     effect: 'read',
     device: false,

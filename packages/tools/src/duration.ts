@@ -1,9 +1,10 @@
 import { arg } from '@claw/core'
+import { withoutRange } from './without-range.js'
 
 /** The longest that a watch, a repeating batch or a lock may last: 7 days. */
 export const LONGEST_MS = 7 * 24 * 3_600_000
 
-export const longMilliseconds = (min = 0) => arg.integer({ min, max: LONGEST_MS })
+export const longMilliseconds = (min = 0) => withoutRange(arg.integer({ min, max: LONGEST_MS }))
 
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.max(0, Math.round(ms))} ms`

@@ -10,33 +10,34 @@ const path = arg
   .string()
   .map((path, refuse) => (path.trim() ? path : refuse('it is empty. Give a path.')))
 
+/** A limit that no chip comes near is checked but, to save a model's tokens, not advertised. */
+const integer = (range: { min?: number; max: number }) =>
+  arg.custom({ type: 'integer' }, arg.integer(range).parse)
+
 const fields = {
   ...targetFields,
   chip: targetFields.chip.describe('24c01 to 24cm02, or spi-nor'),
   addr: targetFields.addr.describe('Default "0x50"'),
   offset: arg.integer().default(0),
-  len: arg.integer({ min: 1, max: MAX_IMAGE_BYTES }).optional(),
+  len: integer({ min: 1, max: MAX_IMAGE_BYTES }).optional(),
   file: path.describe('.bin, .hex, .srec, .elf or .uf2').optional(),
   format: arg
     .choice(['raw', 'ihex', 'srec', 'elf', 'uf2'])
     .describe('Default: by extension')
     .optional()
     .orEmpty(),
-  base: arg
-    .integer({ max: 2 ** 32 - 1 })
+  base: integer({ max: 2 ** 32 - 1 })
     .describe("The file's address of the chip's byte 0")
     .optional()
     .orEmpty(),
-  size: arg
-    .integer({ min: SMALLEST_FLASH_BYTES, max: MAX_IMAGE_BYTES })
+  size: integer({ min: SMALLEST_FLASH_BYTES, max: MAX_IMAGE_BYTES })
     .map((size, refuse) =>
       Number.isInteger(Math.log2(size)) ? size : refuse('a flash holds a power of two of bytes.'),
     )
     .describe('Flash size in bytes, if claw cannot tell')
     .optional()
     .orEmpty(),
-  speed: arg
-    .integer({ min: 1, max: 125_000_000 })
+  speed: integer({ min: 1, max: 125_000_000 })
     .describe(`SPI Hz. Default ${DEFAULT_SPEED_HZ}`)
     .default(DEFAULT_SPEED_HZ),
 }

@@ -8,7 +8,7 @@ const NOT_IN_A_BATCH = ['batch', STOP]
 const step = arg
   .object({
     tool: arg.string().optional(),
-    args: arg.record().describe("The tool's arguments").optional().orEmpty(),
+    args: arg.record().optional().orEmpty(),
     delay_ms: arg.milliseconds().optional(),
   })
   .map(({ tool, args, delay_ms }, refuse) => {
@@ -27,9 +27,7 @@ const steps = arg.list(step, { max: MAX_STEPS }).map((list, refuse) => {
 
 export const batchParameters = arg.object({
   steps: steps.map((list, refuse) => (list.length > 0 ? list : refuse('there is no step.'))),
-  finally: steps
-    .describe('Steps that run afterwards, even after a failure or a cancel')
-    .default([]),
+  finally: steps.describe('Steps that run afterwards, even after a failure or cancel').default([]),
   repeat: arg
     .integer({ min: 1 })
     .describe('Rounds to run. Needs background')

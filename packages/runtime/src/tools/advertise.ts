@@ -1,7 +1,7 @@
 import type { JsonSchema, ToolHints, ToolInfo } from '@claw/core'
 import { type Listing, takesBackground } from './implementation.js'
 
-const DEVICE: JsonSchema = { type: 'string', description: 'Optional if only one device fits' }
+const DEVICE: JsonSchema = { type: 'string', description: 'Needed if several fit' }
 const BACKGROUND: JsonSchema = { type: 'boolean', description: 'Return a job at once' }
 const CONFIRM: JsonSchema = { type: 'boolean', description: 'Must be true to write' }
 

@@ -91,7 +91,7 @@ export const i2cScan = defineTool({
   description: 'Find the addresses that answer on an I2C bus. Changes nothing.',
   parameters: arg.object({
     // First, so that the command line takes it as a word: `claw i2c scan i2c1`.
-    device: arg.string().describe('Optional if only one device fits').optional(),
+    device: arg.string().describe('Needed if several fit').optional(),
     method: arg
       .choice(['auto', 'read'])
       .describe('read, if the adapter cannot probe with a write')

@@ -8,7 +8,7 @@ const PROGRESS_EVERY_MS = 500
 export const createJobTools = (jobs: JobTable): Tool[] => [
   defineTool({
     name: 'job_status',
-    description: "Show a background job's progress or result. With no job, list them all.",
+    description: "Show a job's progress or result. With no job, list them all.",
     parameters: arg.object({
       job: arg.string().optional().orEmpty(),
       wait_ms: arg.milliseconds().describe('Wait this long for it to end').default(0),

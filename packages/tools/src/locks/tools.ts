@@ -10,7 +10,7 @@ const DEFAULT_TTL_MS = 600_000
 /** The runtime takes a real token out of the arguments, so whatever is left here is not one. */
 const token = arg
   .string()
-  .describe('The token from device_lock')
+  .describe('From device_lock')
   .map((_, refuse) => refuse('that is not a token from device_lock, which starts with "lock-".'))
   .optional()
   .orEmpty()

@@ -1,5 +1,6 @@
 import type { StandardSchema, ToolContext, ToolScope } from '@claw/core'
 import { arg, ClawError, type Field, type LineSettings, limits, type Parsed } from '@claw/core'
+import { withoutRange } from '../without-range.js'
 import { compileRegex, MATCH_BYTES } from './regex.js'
 
 const MAX_PATTERNS = 32
@@ -33,17 +34,15 @@ const cursor = arg.custom({ type: 'string' }, (value) =>
     : arg.integer().parse(value),
 )
 
-/** An optional number whose range is checked but, to save a model's tokens, not advertised. */
-export const terse = (field: Field<number>) =>
-  arg.custom({ type: 'integer' }, field.parse).optional()
+export const terse = <T extends number>(field: Field<T>) => withoutRange(field).optional()
 
 export const byteCount = arg.integer({ min: 1, max: limits.transferBytes })
 
 export const framingFields = {
   baud: terse(arg.integer({ min: 1, max: 12_000_000 })).describe('Rate'),
-  data_bits: arg.choice([5, 6, 7, 8]).optional().describe('Per byte'),
+  data_bits: terse(arg.choice([5, 6, 7, 8])).describe('5 to 8'),
   parity: arg.choice(['none', 'even', 'odd']).optional().orEmpty().describe('Parity bit'),
-  stop_bits: arg.choice([1, 2]).optional().describe('Per byte'),
+  stop_bits: terse(arg.choice([1, 2])).describe('1 or 2'),
 }
 
 /** What the three tools share: when a read stops, where it starts, and the line settings. */

@@ -1,10 +1,10 @@
 import { arg, defineTool, type Field, formatBytes, formatHex, limits, toHex } from '@claw/core'
 import { ok } from '../result.js'
 import { checkTransferSize } from '../transfer-size.js'
+import { withoutRange } from '../without-range.js'
 
 export const spiClockFields = {
-  speed: arg
-    .integer({ min: 1, max: 125_000_000 })
+  speed: withoutRange(arg.integer({ min: 1, max: 125_000_000 }))
     .describe('Clock in Hz. Default 1000000')
     .default(1_000_000),
   mode: arg.choice([0, 1, 2, 3]).describe('CPOL/CPHA. Default 0').default(0),
