@@ -187,6 +187,9 @@ importers:
       '@claw/fleet':
         specifier: workspace:^
         version: link:../../packages/fleet
+      '@claw/gdb':
+        specifier: workspace:^
+        version: link:../../boards/gdb
       '@claw/line-protocol':
         specifier: workspace:^
         version: link:../../boards/line-protocol
@@ -375,6 +378,9 @@ importers:
       '@types/cli-progress':
         specifier: ^3.11.6
         version: 3.11.6
+      es-module-lexer:
+        specifier: ^2.3.2
+        version: 2.3.2
 
   apps/ui:
     dependencies:

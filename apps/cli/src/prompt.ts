@@ -2,7 +2,7 @@ import { printable } from '@claw/core'
 import { interrupt, interrupted } from './lifetime.js'
 
 /** Whether a person is there to see a question and answer it. */
-export const canAsk = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY)
+export const canAsk = (): boolean => Boolean(process.stderr.isTTY && process.stdin.isTTY)
 
 /** Puts a write to the person. Anything but a yes is a no. `withdrawn` removes the question. */
 export async function askPerson(summary: string, withdrawn?: AbortSignal): Promise<boolean> {

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto'
 import { ClawError, type ToolContext, type ToolResult } from '@claw/core'
 import { withLink } from '../link.js'
 import { same } from './bytes.js'
@@ -11,6 +10,7 @@ import type { MemoryTarget } from './parts.js'
 import { trackProgress } from './progress.js'
 import { formatCount, formatRange, partsOf, type Range } from './range.js'
 import { succeed } from './result.js'
+import { createSha256 } from './sha256.js'
 
 /** Keeps a result short, however much differs. */
 const MAX_RANGES = 16
@@ -65,7 +65,7 @@ export async function compareMemory(
     memory.checkReadable?.(span)
     const advance = trackProgress(context, count)
     const differences = new Differences()
-    const hash = createHash('sha256')
+    const hash = createSha256()
     for await (const { part, wanted, found } of readAlongside(memory, loaded.image)) {
       if (!same(found, wanted)) {
         if (!same(found, await memory.readPart(part))) {

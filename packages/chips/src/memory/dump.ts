@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto'
 import { crc32 } from 'node:zlib'
 import {
   type ChipLink,
@@ -21,6 +20,7 @@ import { isEeprom, type MemoryTarget } from './parts.js'
 import { trackProgress } from './progress.js'
 import { checkFits, formatCount, formatRange, partsOf, type Range } from './range.js'
 import { succeed } from './result.js'
+import { createSha256 } from './sha256.js'
 
 const DEFAULT_INLINE_BYTES = 256
 
@@ -78,7 +78,7 @@ async function dumpToFile(
   { file: path, offset, overwrite, format, base = 0 }: ReadArgs & { file: string },
 ): Promise<ToolResult> {
   const encode = chooseEncoder(path, format)
-  const hash = createHash('sha256')
+  const hash = createSha256()
   /** What each chunk is filled with, or undefined for a mixed one. */
   const fills = new Set<number | undefined>()
   let opening: ReturnType<typeof open> | undefined
@@ -123,7 +123,7 @@ export function readMemory(args: ReadArgs, context: ToolContext, target: MemoryT
     const { memory, range, advice } = await openMemory()
     const bytes = await read(memory, range)
     await memory.finish?.()
-    const sha256 = createHash('sha256').update(bytes).digest('hex')
+    const sha256 = createSha256().update(bytes).digest('hex')
     return succeed(
       [`${describe(memory, range)}:`, formatMemory(bytes, range.offset), ...advice],
       { hex: toHex(bytes), ...range, size: memory.sizeBytes, sha256 },

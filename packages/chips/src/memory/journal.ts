@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto'
 import { readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { ClawError, toHex } from '@claw/core'
@@ -11,6 +10,7 @@ import { clip, type Image, isWhole, overlay, type Unit } from './image.js'
 import { type Entry, loadEntry, saveEntry } from './journal-file.js'
 import { LOOSE, read } from './memory.js'
 import { formatRange, KIB, partsOf, type Range } from './range.js'
+import { createSha256 } from './sha256.js'
 
 const READ_UNIQUE_ID = 0x4b
 const ADS = 1 << 0
@@ -132,7 +132,7 @@ export class Journal {
     const { sizeBytes } = this.flash
     const spread = partsOf({ offset: 0, len: sizeBytes }, sizeBytes / SAMPLES)
     const end = offset + len
-    const hash = createHash('sha256')
+    const hash = createSha256()
     for (const at of [offset - SAMPLE_BYTES, end, ...Array.from(spread, (part) => part.offset)]) {
       if (!this.flash.reaches(at) || (at >= offset && at < end)) continue
       hash.update(await read(this.flash, { offset: at, len: SAMPLE_BYTES }))

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto'
 import { once } from 'node:events'
 import { PassThrough } from 'node:stream'
 import type { Files } from '@claw/core'
 import { LineStarts } from './line-ends.js'
+import { createSha256 } from './sha256.js'
 import { shareThread } from './thread-share.js'
 import type { Timeline } from './timeline.js'
 
@@ -16,7 +16,7 @@ export class Recording {
     writableHighWaterMark: BACKLOG_BYTES,
     readableHighWaterMark: 1024 * 1024,
   })
-  readonly #hash = createHash('sha256')
+  readonly #hash = createSha256()
   readonly #lines = new LineStarts()
   readonly #saved: Promise<string>
   #len = 0

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto'
 import { basename } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { ClawError, type ToolContext } from '@claw/core'
 import { Bookmark } from './bookmark.js'
+import { createSha256 } from './sha256.js'
 import { shareThread } from './thread-share.js'
 import { ACK, CANCEL_TRANSFER, type Channel, Sender } from './xmodem.js'
 
@@ -45,7 +45,7 @@ export class FileTransfer implements Channel {
   }
 
   async sha256(): Promise<string> {
-    const hash = createHash('sha256')
+    const hash = createSha256()
     for (let at = 0; at < this.content.length; at += HASH_SLICE_BYTES) {
       await shareThread()
       hash.update(this.content.subarray(at, at + HASH_SLICE_BYTES))
