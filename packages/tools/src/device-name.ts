@@ -7,6 +7,9 @@ export async function findDeviceName(host: Host, name: string): Promise<string> 
   return steps[0]?.device ?? name
 }
 
-export const findDeviceNames = async (host: Host, names: readonly string[]): Promise<string[]> => [
-  ...new Set(await Promise.all(names.map((name) => findDeviceName(host, name)))),
-]
+/** One at a time, so that a long list is refused at its first wrong name. */
+export async function findDeviceNames(host: Host, names: readonly string[]): Promise<string[]> {
+  const found = new Set<string>()
+  for (const name of new Set(names)) found.add(await findDeviceName(host, name))
+  return [...found]
+}
