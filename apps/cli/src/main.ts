@@ -26,12 +26,16 @@ const RESERVED_COMMANDS: Entry[] = [
   ['tools', 'List the tools of this bench', () => import('./commands/tools.js')],
   ['call', 'Call a tool with JSON arguments', () => import('./commands/call.js')],
   ['monitor', 'Open a terminal on a serial port', () => import('./commands/monitor.js')],
-  ['ask', 'Ask a model to use the bench's tools', () => import('./commands/ask.js')],
+  ['ask', "Ask a model to use the bench's tools", () => import('./commands/ask.js')],
   ['mcp', 'Serve an agent over MCP, on stdio', () => import('./commands/mcp.js')],
   ['serve', 'Share the bench with other commands and agents', () => import('./commands/serve.js')],
   ['stop', 'Put the hardware in its safe state', () => import('./commands/stop.js')],
   ['log', 'Show who called what, and how it ended', () => import('./commands/log.js')],
-  ['plugins', 'Show which plugins loaded, and why others did not', () => import('./commands/plugins.js')],
+  [
+    'plugins',
+    'Show which plugins loaded, and why others did not',
+    () => import('./commands/plugins.js'),
+  ],
   ['plugin', 'Start a plugin of your own', () => import('./commands/plugin.js')],
 ]
 
@@ -40,7 +44,11 @@ const LATER_COMMANDS: Entry[] = [
   ['ui', 'See the bench, approve and stop, in a browser', () => import('./commands/ui.js')],
   ['resume', 'Allow writes again after a latched stop', () => import('./commands/resume.js')],
   ['who', 'Show clients, calls, jobs, locks and latches', () => import('./commands/who.js')],
-  ['approve', "Approve or deny the calls that need approval", () => import('./commands/approve.js')],
+  [
+    'approve',
+    'Approve or deny the calls that need approval',
+    () => import('./commands/approve.js'),
+  ],
   ['reload', 'Apply the policy files as they are now', () => import('./commands/reload.js')],
   ['lock', 'Lock the bench, and run a command', () => import('./commands/lock.js')],
   ['unlock', "Break somebody else's lock", () => import('./commands/unlock.js')],

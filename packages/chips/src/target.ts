@@ -12,7 +12,7 @@ import { declaredOn, findDeclared } from '@claw/tools'
 
 /** `device` is among them so that it can be checked against the chip's bus and declaration. */
 export const targetFields = {
-  name: arg.string().describe('A chip in the config').optional().orEmpty(),
+  name: arg.string().describe('A declared chip').optional().orEmpty(),
   chip: arg.string().describe('Part number').optional().orEmpty(),
   addr: arg.address().optional().orEmpty(),
   device: arg.string().describe('Needed if several fit').optional().orEmpty(),

@@ -72,7 +72,7 @@ export interface Host<Options = unknown> {
   /** Runs when a call is admitted. It may throw to refuse, or return `'ask'`. It sees no stop. */
   admit(check: (call: PlannedCall) => 'ask' | undefined | Promise<'ask' | undefined>): () => void
   /** Runs when a call has its device, and before each Command. It may throw to refuse. */
-  guard(check: (use: DeviceUse) => undefined | Promise<void>): () => void
+  guard(check: (use: DeviceUse) => void | Promise<void>): () => void
   /** Is asked before the caller's own person is. `undefined` passes the question on. */
   onApproval(ask: (question: Question) => Promise<boolean | undefined>): () => void
   /** Takes over each call with `background: true`. `call` no longer has that argument. */

@@ -18,8 +18,10 @@ const FENCED = /^ *```(\w*)\n(.*?)^ *```$/gms
 const LOCAL_LINK = /\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g
 /** These wait for a person, a model or a client. Their own tests run them. */
 const WAITS = /^(ask|serve|ui|monitor|mcp(?! --print-config))|--hold|--watch(?!.*--readings)/
-/** Their examples need an endpoint, or each other. ask.test, plugin-guide.test and registers.test run them. */
+/** Their examples need a server, or each other. The tests of each page's feature run them. */
 const RUN_ELSEWHERE = [
+  'js in docs/reference/fleet.md',
+  'js in packages/fleet/README.md',
   'js in docs/reference/agent.md',
   'js in docs/reference/plugins.md',
   'toml in docs/reference/plugins.md',

@@ -302,10 +302,11 @@ describe('held outputs', () => {
   })
 
   test('a one-shot command that could not hold the output sets no level', async () => {
-    const { set, lines } = await startBench({ options: { oneShot: true } })
+    const { set, call, lines } = await startBench({ options: { oneShot: true } })
     expect((await set(on)).error).toContain('--hold')
     expect(lines).toEqual([])
     expect((await set({ ...on, for_ms: 60_000 })).data.output).toBe('on')
+    await call('device_stop')
   })
 
   test.each([

@@ -25,7 +25,7 @@ export interface DeviceControl {
   find(name?: string): string
 }
 
-const device = arg.string().describe('A name from device_list').optional()
+const device = arg.string().describe('From device_list').optional()
 
 function describeEntry(entry: Data<'device_list'>['devices'][number]): string {
   const { name, board_type, capabilities, state, settings: _, ...details } = entry
@@ -49,7 +49,7 @@ export const createDeviceTools = (control: DeviceControl): Tool[] => [
 
   defineTool({
     name: 'device_status',
-    description: "Check a device's health now, and show its pins, limits, tools and held outputs.",
+    description: "Check a device's health, and show its pins, limits, tools and held outputs.",
     parameters: arg.object({ device }),
     effect: 'read',
     device: (args) => control.find(args.device),
@@ -66,7 +66,7 @@ export const createDeviceTools = (control: DeviceControl): Tool[] => [
     description:
       'Emergency stop: cancel all work, drive safe levels, end PWM and target power, and release ' +
       'other outputs. Needs no confirm.',
-    parameters: arg.object({ device: device.describe('Default: every device') }),
+    parameters: arg.object({ device: device.describe('Default: all') }),
     effect: 'write',
     // A host must never hold an emergency stop for approval.
     hints: { destructive: false },

@@ -1,5 +1,4 @@
 import { arg, type Field } from '@claw/core'
 
 /** A whole number whose range is checked but, to save a model's tokens, not advertised. */
-export const withoutRange = <T extends number>(field: Field<T>) =>
-  arg.custom({ type: 'integer' }, field.parse)
+export const withoutRange = (field: Field<number>) => arg.custom({ type: 'integer' }, field.parse)

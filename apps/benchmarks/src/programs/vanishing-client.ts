@@ -13,4 +13,4 @@ const { job } = succeeded(await claw.call('watch_start', { calls, every_ms: 10 }
 void claw.call('gpio_wait', { device, pin: 5, timeout_ms: 600_000 })
 void claw.call('serial_read', { device, until: 'never', timeout_ms: 600_000 })
 process.send?.(job)
-for await (const _ of claw.events());
+for await (const _ of claw.events?.() ?? []);

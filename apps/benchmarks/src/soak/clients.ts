@@ -17,7 +17,12 @@ export async function readAndWrite(tally: Tally, claw: Claw, id: number): Promis
   await tally.expect(claw, 'i2c_write', { ...own, data: hex, confirm }, { written: 4 })
   await tally.expect(claw, 'i2c_read', { ...own, len: 4 }, { hex })
   await tally.expect(claw, 'i2c_read', { ...own, addr: 0x10 + id }, { code: 'no_ack' })
-  await tally.expect(claw, 'i2c_write', { ...own, addr: 0x57, data: hex, confirm }, { code: 'denied' })
+  await tally.expect(
+    claw,
+    'i2c_write',
+    { ...own, addr: 0x57, data: hex, confirm },
+    { code: 'denied' },
+  )
   const line = { device: 'ram0', text: `${hex}\n`, until: `${hex}\n`, timeout_ms: PATIENCE_MS }
   await tally.expect(claw, 'serial_write', { ...line, confirm }, { matched: line.until })
 }

@@ -17,7 +17,10 @@ export class Tally {
   async expect(claw: Claw, tool: string, args: object, wanted: object = {}): Promise<ToolResult> {
     const result = await this.call(claw, tool, args)
     const right: Record<string, unknown> = { code: undefined, ...wanted }
-    const all: Record<string, unknown> = { ...result.data, code: result.success ? undefined : result.code }
+    const all: Record<string, unknown> = {
+      ...result.data,
+      code: result.success ? undefined : result.code,
+    }
     const seen = Object.fromEntries(Object.keys(right).map((key) => [key, all[key]]))
     this.check(isDeepStrictEqual(seen, right), { tool, args, wanted, result })
     return result

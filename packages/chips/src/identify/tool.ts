@@ -35,8 +35,8 @@ export const i2cIdentify = defineTool({
   name: 'i2c_identify',
   description:
     'Identify the chips on an I2C bus, or the one at addr, by their ID registers. Lists ' +
-    'candidates when it cannot be sure. Writes only register numbers, which a part that claw ' +
-    'does not know could take as a command.',
+    'candidates when it cannot be sure. Writes only register numbers, which an unknown ' +
+    'part could take as a command.',
   parameters: arg.object({ addr: arg.address().optional().orEmpty() }),
   effect: 'read',
   needs: 'i2c',

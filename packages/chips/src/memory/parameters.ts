@@ -34,7 +34,7 @@ const fields = {
     .map((size, refuse) =>
       Number.isInteger(Math.log2(size)) ? size : refuse('a flash holds a power of two of bytes.'),
     )
-    .describe('Flash size in bytes, if claw cannot tell')
+    .describe('Flash size, if claw cannot tell')
     .optional()
     .orEmpty(),
   speed: integer({ min: 1, max: 125_000_000 })

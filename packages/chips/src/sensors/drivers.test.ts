@@ -135,9 +135,9 @@ test.concurrent.for([
 )
 
 test.each([
-  ['ds1307', 0x68, registerChip({ 0: [0, 0, 0, 1, 0x30, 0x02, 0x25] }), /no date/],
-  ['ds3231', 0x68, registerChip({ 0: [0x1a, 0, 0, 1, 1, 1, 0] }), /no date/],
-  ['ds1338', 0x68, registerChip({ 0: [0, 0, 0x24, 1, 1, 1, 0] }), /no date/],
+  ['ds1307', 0x68, registerChip({ 0: [0, 0, 0, 1, 0x30, 0x02, 0x25] }), /not a date/],
+  ['ds3231', 0x68, registerChip({ 0: [0x1a, 0, 0, 1, 1, 1, 0] }), /not a date/],
+  ['ds1338', 0x68, registerChip({ 0: [0, 0, 0x24, 1, 1, 1, 0] }), /not a date/],
   ['bmp280', 0x76, registerChip({ 208: 0x58 }), /blank calibration/],
   ['tmp421', 0x4c, tmp421({ 10: [0] }), /nothing to report/],
 ])('rubbish from a %s is an error, not a value', async (chip, addr, part, message) => {

@@ -15,7 +15,7 @@ function writesBlind({ chip, declared }: Target): boolean {
 
 /** The runtime's own argument, which here also accepts a clone. */
 const confirm = arg
-  .custom({ type: 'boolean', description: 'Must be true to write' }, (value) => value === true)
+  .custom({ type: 'boolean', description: 'Required to write' }, (value) => value === true)
   .optional()
 
 export const sensorRead = defineTool({

@@ -27,7 +27,7 @@ const steps = arg.list(step, { max: MAX_STEPS }).map((list, refuse) => {
 
 export const batchParameters = arg.object({
   steps: steps.map((list, refuse) => (list.length > 0 ? list : refuse('there is no step.'))),
-  finally: steps.describe('Steps that run afterwards, even after a failure or cancel').default([]),
+  finally: steps.describe('Run last, even after a failure or cancel').default([]),
   repeat: arg
     .integer({ min: 1 })
     .describe('Rounds to run. Needs background')

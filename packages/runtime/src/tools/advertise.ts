@@ -3,7 +3,7 @@ import { type Listing, takesBackground } from './implementation.js'
 
 const DEVICE: JsonSchema = { type: 'string', description: 'Needed if several fit' }
 const BACKGROUND: JsonSchema = { type: 'boolean', description: 'Return a job at once' }
-const CONFIRM: JsonSchema = { type: 'boolean', description: 'Must be true to write' }
+const CONFIRM: JsonSchema = { type: 'boolean', description: 'Required to write' }
 
 /** It may say nothing of its effect if it is plain JavaScript, and then it writes. */
 const needsNoConfirm = ({ tool, kind }: Listing) => tool.effect === 'read' || kind === 'service'

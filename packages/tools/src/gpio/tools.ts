@@ -66,7 +66,7 @@ export const gpioWrite = defineTool({
     value: arg.level(),
     for_ms: arg
       .milliseconds({ min: 1 })
-      .describe('Return at once; after this long, go to the safe level (or the opposite level)')
+      .describe('Return at once. After this long, go to the safe or opposite level')
       .optional(),
   }),
   effect: 'write',
@@ -104,7 +104,7 @@ export const gpioToggle = defineTool({
 
 export const gpioWait = defineTool({
   name: 'gpio_wait',
-  description: 'Wait for the next edge on an input pin. Other calls can run meanwhile.',
+  description: 'Wait for the next edge on an input pin. Other calls run meanwhile.',
   parameters: arg.object({
     pin: arg.pin(),
     edge: arg

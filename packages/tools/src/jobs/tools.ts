@@ -11,7 +11,7 @@ export const createJobTools = (jobs: JobTable): Tool[] => [
     description: "Show a job's progress or result. With no job, list them all.",
     parameters: arg.object({
       job: arg.string().optional().orEmpty(),
-      wait_ms: arg.milliseconds().describe('Wait this long for it to end').default(0),
+      wait_ms: arg.milliseconds().describe('Wait for it to end').default(0),
     }),
     effect: 'read',
     device: false,
@@ -34,7 +34,7 @@ export const createJobTools = (jobs: JobTable): Tool[] => [
 
   defineTool({
     name: 'job_cancel',
-    description: 'End a background job or a watch. Outputs stay as they are.',
+    description: 'End a job or a watch. Outputs stay as they are.',
     parameters: arg.object({ job: arg.string() }),
     effect: 'read',
     hints: { destructive: false },

@@ -77,8 +77,7 @@ export const createLockTools = (host: Host, locks: LockTable, jobs: JobTable): T
 
   defineTool({
     name: 'device_unlock',
-    description:
-      'Release your lock, and cancel the jobs that run under it. Outputs stay as they are.',
+    description: 'Release your lock, and cancel its jobs. Outputs stay as they are.',
     parameters: arg.object({ lock: token }),
     effect: 'read',
     hints: { destructive: false },

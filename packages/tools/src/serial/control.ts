@@ -41,8 +41,8 @@ function describe({ breakMs, reset, release }: Control['params'], response: Cont
 export const serialControl = defineTool({
   name: 'serial_control',
   description:
-    "Set DTR or RTS, reset the target, or release the port to a flasher. With serial_read's " +
-    'arguments, also returns what follows, such as the boot log.',
+    "Set DTR or RTS, reset the target, or release the port to a flasher. Add serial_read's " +
+    'arguments to get what follows, such as the boot log.',
   parameters: checkingRead(
     arg.object({
       dtr: asserted.describe('Assert DTR'),

@@ -34,15 +34,15 @@ const cursor = arg.custom({ type: 'string' }, (value) =>
     : arg.integer().parse(value),
 )
 
-export const terse = <T extends number>(field: Field<T>) => withoutRange(field).optional()
+export const terse = (field: Field<number>) => withoutRange(field).optional()
 
 export const byteCount = arg.integer({ min: 1, max: limits.transferBytes })
 
 export const framingFields = {
   baud: terse(arg.integer({ min: 1, max: 12_000_000 })).describe('Rate'),
-  data_bits: terse(arg.choice([5, 6, 7, 8])).describe('5 to 8'),
+  data_bits: arg.choice([5, 6, 7, 8]).optional().describe('Per byte'),
   parity: arg.choice(['none', 'even', 'odd']).optional().orEmpty().describe('Parity bit'),
-  stop_bits: terse(arg.choice([1, 2])).describe('1 or 2'),
+  stop_bits: arg.choice([1, 2]).optional().describe('Per byte'),
 }
 
 /** What the three tools share: when a read stops, where it starts, and the line settings. */

@@ -161,7 +161,7 @@ export async function write(
 export const serialWrite = defineTool({
   name: 'serial_write',
   description:
-    "Send text, data or a file to a serial port. With serial_read's arguments, also returns the reply.",
+    "Send text, data or a file to a serial port. Add serial_read's arguments to get the reply.",
   parameters: checkingRead(
     arg.object({
       text: arg.string().optional().describe('Sent as UTF-8'),

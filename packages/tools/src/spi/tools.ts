@@ -28,8 +28,8 @@ export function spiBytes(field: Field<Uint8Array>) {
 export const spiTransfer = defineTool({
   name: 'spi_transfer',
   description:
-    'One full-duplex SPI transfer with chip select held. Returns every byte received, including those ' +
-    'clocked in during the command. For a flash, prefer memory_read and memory_write.',
+    'One full-duplex SPI transfer with chip select held. Returns every byte received, even ' +
+    'during the command. For a flash, prefer memory_read and memory_write.',
   parameters: arg
     .object({
       bytes: spiBytes(arg.bytes({ min: 0 })),

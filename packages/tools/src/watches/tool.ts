@@ -51,8 +51,8 @@ export const createWatchTool = (host: Host, jobs: JobTable): Tool =>
   defineTool({
     name: 'watch_start',
     description:
-      'Repeat reads at a steady rate, as a background job. job_status shows the min, max, mean ' +
-      'and last of each value.',
+      'Repeat reads at a steady rate, as a job. job_status shows the min, max, mean and last of ' +
+      'each value.',
     parameters,
     effect: 'read',
     hints: { destructive: false, savesFiles: true },
