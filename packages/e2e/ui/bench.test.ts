@@ -132,7 +132,7 @@ test('activity shows calls as they begin and end, with refusals, Commands and a 
   await waiting
   await shows(row('gpio_wait'), /falling edge.*ok/)
   await row('i2c_read').locator('summary').click()
-  await shows(row('i2c_read'), /Result .*15 80.*Commands controller i2c\.transfer addr=0x48/)
+  await shows(row('i2c_read'), /Result 0x15 0x80 Commands controller i2c\.transfer addr=0x48/)
 
   await page.getByLabel('Show').selectOption('Refused')
   await shows(page.getByRole('listitem'), /i2c_write.*refused/)

@@ -14,6 +14,21 @@ async function seriousViolations(page) {
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))
 }
 
+/** The grids in which one cell is drawn over another. */
+const overlappingGrids = (page) =>
+  page.evaluate(() => {
+    const overlap = (a, b) =>
+      Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1 &&
+      Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1
+    return [...document.querySelectorAll('main *')]
+      .filter((element) => getComputedStyle(element).display === 'grid')
+      .filter((grid) => {
+        const cells = [...grid.children].map((cell) => cell.getBoundingClientRect())
+        return cells.some((a, at) => cells.slice(at + 1).some((b) => overlap(a, b)))
+      })
+      .map((grid) => grid.className)
+  })
+
 /** Checks the screen with axe, in both themes and widths. `SCREENSHOTS=FOLDER` also saves it. */
 export async function examine(page, name) {
   for (const [size, viewport] of Object.entries(SIZES).reverse()) {
@@ -30,6 +45,7 @@ export async function examine(page, name) {
       }
       expect.soft(await seriousViolations(page), title).toEqual([])
     }
+    expect.soft(await overlappingGrids(page), `${name} on a ${size}`).toEqual([])
     const width = () => page.evaluate(() => document.documentElement.scrollWidth)
     await expect.poll(width, { message: `${name} on a ${size}` }).toBe(viewport.width)
   }
