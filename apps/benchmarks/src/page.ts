@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline'
 import { join } from '@claw/mcp'
 import { chromium } from 'playwright-core'
 import { chromiumOptions } from '../../../packages/fixtures/src/chromium.js'
-import { CLAW, createPlace } from './place.js'
+import { CLAW, type Place } from './place.js'
 
 /** Notes how long a 10 ms timer has to wait, which is how long a click would. */
 const TRACK_DELAY = `{
@@ -17,8 +17,7 @@ const TRACK_DELAY = `{
 }`
 
 /** The built `claw ui` with its page in Chromium, and one more client of its bench. */
-export async function openPage(config: string) {
-  const place = createPlace(config)
+export async function openPage(place: Place) {
   const words = [CLAW, 'ui', '--no-open', '--port', '0']
   const child = spawn(process.execPath, words, { ...place, stdio: ['ignore', 'pipe', 'inherit'] })
   process.once('exit', () => child.kill())
@@ -38,6 +37,7 @@ export async function openPage(config: string) {
   return {
     claw,
     tab,
+    pid: Number(child.pid),
     firstScreen: await Promise.all(bodies),
     trackDelay: () => tab.evaluate(TRACK_DELAY),
     longestDelayMs: () => tab.evaluate<number>('longestDelayMs'),

@@ -3,7 +3,7 @@ import { type AddressInfo, createServer, type Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
 import { openPage } from '../page.js'
-import { succeeded } from '../place.js'
+import { createPlace, succeeded } from '../place.js'
 import { startPty } from '../pty.js'
 import { bound, compare, type Row } from '../row.js'
 import { nowMs, percentile } from '../samples.js'
@@ -29,7 +29,7 @@ const memoryRow = (measure: string, earlyMb: number, lateMb: number) =>
   compare(measure, { claw: [lateMb], baseline: [earlyMb] }, 'MB', { atMost: 1.25 })
 
 export async function page(): Promise<Row[]> {
-  const { claw, tab, firstScreen, close } = await openPage(SIM)
+  const { claw, tab, firstScreen, close } = await openPage(createPlace(SIM))
   const bytes = firstScreen.reduce((sum, body) => sum + gzipSync(body).length, 0)
   const delays: number[] = []
   for (let count = 0; count < CHANGES; count++) {
@@ -48,7 +48,7 @@ export async function page(): Promise<Row[]> {
 }
 
 export async function pageEvents(): Promise<Row[]> {
-  const opened = await openPage(SIM)
+  const opened = await openPage(createPlace(SIM))
   const { claw, tab } = opened
   await tab.getByRole('link', { name: 'Activity', exact: true }).click()
   await opened.trackDelay()
@@ -79,7 +79,7 @@ export async function pageConsole(): Promise<Row[]> {
   const port = await startPty(`TCP:127.0.0.1:${(source.address() as AddressInfo).port}`)
   const [device] = (await connection) as [Socket]
   const opened = await openPage(
-    `[[peripherals.devices]]\nboard_type = "serial"\nport = "${port}"\n`,
+    createPlace(`[[peripherals.devices]]\nboard_type = "serial"\nport = "${port}"\n`),
   )
   const { claw, tab } = opened
   succeeded(await claw.call('serial_read', { timeout_ms: 0 }))

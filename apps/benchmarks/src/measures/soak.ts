@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { openPage } from '../page.js'
 import { program } from '../place.js'
 import { bound, compare, pick, type Row } from '../row.js'
 import { startServer } from '../server.js'
@@ -6,7 +7,7 @@ import { holdLock, outliveAClient, readAndWrite, watchAWhile } from '../soak/cli
 import { Tally } from '../soak/tally.js'
 import { openDescriptors, residentMb } from '../usage.js'
 
-const CALLS = Number(process.env.N ?? 1_000_000)
+const CALLS = 1_000_000
 const STAGES = 20
 /** By the end of these, the heap and the rings of events and of results have filled. */
 const WARM_UP_STAGES = 4
@@ -28,7 +29,10 @@ export async function soak(): Promise<Row[]> {
     () => outliveAClient(tally, survivor, server.place),
   ]
 
-  const usage: { megabytes: number; descriptors: number }[] = []
+  const page = await openPage(server.place)
+  await page.trackDelay()
+
+  const usage: { serverMb: number; descriptors: number; uiMb: number; pageMb: number }[] = []
   for (let stage = 1; stage <= STAGES; stage++) {
     const goal = (CALLS * stage) / STAGES
     await Promise.all(
@@ -37,21 +41,30 @@ export async function soak(): Promise<Row[]> {
       }),
     )
     await sleep(SETTLE_MS)
-    usage.push({ megabytes: residentMb(server.pid), descriptors: openDescriptors(server.pid) })
+    usage.push({
+      serverMb: residentMb(server.pid),
+      descriptors: openDescriptors(server.pid),
+      uiMb: residentMb(page.pid),
+      pageMb: await page.memoryMb(),
+    })
     console.error(`${tally.calls} calls:`, usage.at(-1))
   }
+  await page.close()
   await server.close()
 
   const stages = {
     claw: usage.slice(-COMPARED_STAGES),
     baseline: usage.slice(WARM_UP_STAGES, WARM_UP_STAGES + COMPARED_STAGES),
   }
-  const title = '`claw serve` over a million calls'
-  const sizes = pick(stages, ({ megabytes }) => megabytes)
-  const counts = pick(stages, ({ descriptors }) => descriptors)
+  const growth = (what: string, key: keyof (typeof usage)[0], unit: string, atMost: number) => {
+    const figures = pick(stages, (stage) => stage[key])
+    return compare(`A million calls, late against early: ${what}`, figures, unit, { atMost })
+  }
   return [
-    compare(`${title}: memory, late against early`, sizes, 'MB', { atMost: 1.1 }),
-    compare(`${title}: open files, late against early`, counts, 'files', { atMost: 1 }),
-    bound(`${title}: wrong answers`, tally.wrong, 'answers', 0),
+    growth('the memory of `claw serve`', 'serverMb', 'MB', 1.1),
+    growth('its open files', 'descriptors', 'files', 1),
+    growth('the memory of `claw ui`', 'uiMb', 'MB', 1.1),
+    growth("the page's memory", 'pageMb', 'MB', 1.25),
+    bound('A million calls: wrong answers', tally.wrong, 'answers', 0),
   ]
 }
