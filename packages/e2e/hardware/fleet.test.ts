@@ -92,7 +92,7 @@ test('`claw approve` answers for every bench', async () => {
     ['b1', 'b2'].map((name) => fleet.addBench(name, { config: ASKS })),
   )
   const approver = startClaw('approve', { env: fleet.env('olga'), terminal: true })
-  await approver.shows('now come here')
+  await approver.shows('now appear here')
   const alice = await fleet.join('alice')
   const calling = eventually(async () => {
     const result = await alice.call('mark', { bench: 'b2', text: 'approved', confirm })
