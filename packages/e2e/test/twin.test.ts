@@ -135,3 +135,8 @@ test('--twin runs a command on it, keeps its log apart, and goes into a printed 
   expect((await run('log')).stdout).not.toContain('sensor_read')
   expect((await run('mcp --print-config codex --twin')).stdout).toContain('"--twin"')
 })
+
+test('a tool that the twin leaves out says so', async () => {
+  const { call } = await startTwin()
+  expect((await call('nucleo_flash', { confirm: true })).error).toMatch('does not simulate it')
+})

@@ -1,6 +1,6 @@
 import type { Footprint, Target } from '@claw/core'
 import type { CapabilityTable } from '../plugins/capability-table.js'
-import { EVERY, LATER, type PolicyReach } from '../policy/reach.js'
+import { checkTargets, EVERY, LATER, type PolicyReach } from '../policy/reach.js'
 import { needsOf } from '../tools/implementation.js'
 import { onlySendsCommands, type Step } from './step.js'
 
@@ -25,7 +25,7 @@ export function reachOf(
   capabilities: CapabilityTable,
 ): PolicyReach {
   if (!footprint) return { writes: step.writes, targets: 'device' }
-  const named = footprint.targets ?? shorthand(footprint, step)
+  const named = checkTargets(footprint.targets ?? shorthand(footprint, step))
   const needs = needsOf(step.implementation.tool)
   let capability: string | undefined = footprint.bus ?? (needs.length === 1 ? needs[0] : undefined)
 

@@ -53,7 +53,11 @@ const field = arg
     return { ...bits, values, access, noChangeBit }
   })
 
-function checkLayout(fields: RegisterField[], bytes: number, refuse: (why: string) => never) {
+export function checkLayout(
+  fields: RegisterField[],
+  bytes: number,
+  refuse: (why: string) => never,
+) {
   const inOrder = [...fields].sort((a, b) => a.lowBit - b.lowBit)
   for (const [index, { name, lowBit, width }] of inOrder.entries()) {
     const next = inOrder[index + 1]

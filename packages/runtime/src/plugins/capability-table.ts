@@ -1,13 +1,15 @@
-import type {
-  AnyCommand,
-  CapabilityDefinition,
-  CommandDefinition,
-  DeviceView,
-  Hold,
-  RuleKey,
+import {
+  type AnyCommand,
+  type CapabilityDefinition,
+  ClawError,
+  type CommandDefinition,
+  type DeviceView,
+  type Hold,
+  type RuleKey,
+  suggest,
 } from '@claw/core'
 import { standardCapabilities } from '@claw/tools'
-import type { PolicyReach } from '../policy/reach.js'
+import { checkTargets, type PolicyReach } from '../policy/reach.js'
 
 /** A Command as it will be sent, and what it does, whichever tool made it. */
 export interface Inspected {
@@ -29,6 +31,7 @@ export class CapabilityTable {
   readonly all: CapabilityDefinition[] = []
   readonly #owners = new Map<string, string>()
   readonly #commands = new Map<string, { capability: string; definition: CommandDefinition }>()
+  readonly #declared = { ruleKeys: new Set<string>(), amounts: new Set<string>() }
 
   constructor() {
     for (const definition of standardCapabilities) this.add(definition, 'claw')
@@ -43,6 +46,8 @@ export class CapabilityTable {
     if (this.#owners.has(capability.name)) return
     this.#owners.set(capability.name, owner)
     this.all.push(capability)
+    for (const key of Object.keys(capability.ruleKeys ?? {})) this.#declared.ruleKeys.add(key)
+    for (const name of capability.amounts ?? []) this.#declared.amounts.add(name)
     for (const [key, definition] of Object.entries(capability.commands)) {
       const name = key.includes('/') ? key : `${capability.name}.${key}`
       if (!this.#commands.has(name))
@@ -61,13 +66,32 @@ export class CapabilityTable {
     return candidates.find(({ ruleKeys = {} }) => Object.hasOwn(ruleKeys, key))?.ruleKeys?.[key]
   }
 
+  /** No rule can match a misspelt name, so a plugin with one would get past policy. */
+  checkNames({ targets, amounts }: PolicyReach): void {
+    if (amounts) this.#checkDeclared(amounts, 'amounts')
+    if (targets === 'device') return
+    for (const target of targets) this.#checkDeclared(target, 'ruleKeys')
+  }
+
+  #checkDeclared(table: object, member: 'ruleKeys' | 'amounts'): void {
+    const declared = this.#declared[member]
+    for (const name in table) {
+      if (declared.has(name)) continue
+      const cause = `a plugin reports "${name}" to policy, but no capability has it in ${member}.`
+      throw new ClawError('internal', `${cause} ${suggest(name, [...declared])}`)
+    }
+  }
+
   inspect(given: AnyCommand, device: DeviceView): Inspected {
+    if (typeof given?.name !== 'string') {
+      throw new ClawError('internal', "a tool's send() takes one object: { name, params }.")
+    }
     const { capability, definition = UNKNOWN_COMMAND } = this.#commands.get(given.name) ?? {}
     const inspection = definition.inspect(given.params as never, device)
     const { effect, targets = [], params, amounts, holds = [] } = inspection
     return {
       command: params ? { name: given.name, params: { ...given.params, ...params } } : given,
-      reach: { writes: effect !== 'read', capability, targets, amounts },
+      reach: { writes: effect !== 'read', capability, targets: checkTargets(targets), amounts },
       // A definition in plain JavaScript may name no effect, and then it writes.
       needsConfirm: effect !== 'read' && effect !== 'adjust',
       passive: inspection.passive === true,

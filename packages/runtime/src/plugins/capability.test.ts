@@ -176,3 +176,58 @@ test("a plugin is told the config's folder", async () => {
   const { cwd } = await start({ plugins: [plugin('p', { check })] })
   expect(check.mock.calls[0][0].configFolder).toBe(cwd)
 })
+
+describe('a slip in a plugin that is plain JavaScript', () => {
+  async function startPump({ inspection, footprint = { targets: [{ pump: 2 }] }, sends }) {
+    const send = vi.fn(async () => ({}))
+    const commands = { set: { inspect: () => ({ effect: 'write', ...inspection }) } }
+    const set = tool('pump_set', {
+      effect: 'write',
+      needs: 'pump',
+      touches: () => footprint,
+      async execute(_, context) {
+        await context.send(sends ?? { name: 'pump.set', params: {} })
+        return { success: true, output: 'set' }
+      },
+    })
+    const pump = plugin('pump', {
+      capabilities: [{ name: 'pump', commands, ruleKeys: { pump: {} }, amounts: ['percent'] }],
+      boards: [board('pump', { capabilities: { pump: {} }, transport: { send } })],
+      tools: [set],
+    })
+    const rules = [{ pump: 1, access: 'read' }, { max_percent: 80 }]
+    const { call } = await start({ plugins: [pump], policy: { rules } })
+    return { result: await call('pump_set', { confirm }), send }
+  }
+
+  test.each([
+    [{ inspection: { targets: [{ pmup: 1 }] } }, /"pmup".* ruleKeys.*pump/],
+    [{ inspection: { targets: { pump: 1 } } }, /targets must be a list/],
+    [{ inspection: { amounts: { precent: 90 } } }, /"precent".* amounts.*percent/],
+    [{ footprint: { targets: [{ pmup: 1 }] } }, /"pmup"/],
+    [{ footprint: { targets: { pump: 1 } } }, /targets must be a list/],
+    [{ sends: 'pump.set' }, /send\(\) takes one object/],
+  ])('%j does not get past policy', async (slip, error) => {
+    const { result, send } = await startPump(slip)
+    expect(result).toMatchObject({ code: 'internal', error: expect.stringMatching(error) })
+    expect(send).not.toHaveBeenCalled()
+  })
+
+  test('the same call is sent when it has no slip', async () => {
+    const { send } = await startPump({ inspection: { targets: [{ pump: 2 }] } })
+    expect(send).toHaveBeenCalledOnce()
+  })
+
+  test.each([
+    ['gpio_read', { pin: 'P' }, { values: ['0'] }],
+    ['gpio_read', { pin: 'P' }, [0]],
+    ['adc_read', { pin: 'P' }, { volts: Number.NaN }],
+    ['spi_transfer', { data: '9f 00', confirm }, { bytes: Uint8Array.of(1), speedHz: 1 }],
+  ])('%s %j is no success when the board answers %j', async (name, args, answer) => {
+    const pins = [{ name: 'P' }]
+    const capabilities = { gpio: { pins }, adc: { pins }, spi: { maxBytes: 16 } }
+    const boards = [board('odd', { capabilities, transport: { send: async () => answer } })]
+    const { call } = await start({ plugins: [plugin('odd', { boards })] })
+    expect(await call(name, args)).toMatchObject({ code: 'protocol' })
+  })
+})

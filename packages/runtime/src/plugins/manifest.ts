@@ -1,5 +1,6 @@
 import type { CapabilityDefinition, Peripheral, Plugin, Tool } from '@claw/core'
 import { isTable } from '../validator.js'
+import { checkRegisters } from './chip-registers.js'
 
 // A plugin may be plain JavaScript, so what the types promise is checked here.
 
@@ -30,10 +31,11 @@ function checkCapability(capability: CapabilityDefinition): void {
     expectMembers(`the Command ${capability.name}.${key}`, command, { inspect: 'function' })
 }
 
-export function checkManifest(manifest: unknown): Plugin {
+export async function checkManifest(manifest: unknown): Promise<Plugin> {
   if (!isTable(manifest)) throw new Error('its default export is not a plugin manifest.')
   if (manifest.apiVersion !== 1) {
-    const version = JSON.stringify(manifest.apiVersion) ?? 'missing'
+    const version = JSON.stringify(manifest.apiVersion)
+    if (!version) throw new Error('its apiVersion is missing. Add apiVersion: 1 to its manifest.')
     throw new Error(
       `its apiVersion is ${version}, and this claw loads 1. Update the older of the two.`,
     )
@@ -48,6 +50,7 @@ export function checkManifest(manifest: unknown): Plugin {
   }
   for (const chip of plugin.chips ?? []) {
     expectMembers('each chip', chip, { name: 'string', bus: 'string' })
+    if (Array.isArray(chip.registers)) await checkRegisters(chip)
   }
   plugin.tools?.forEach(checkTool)
   for (const each of [plugin, ...(plugin.uses ?? [])]) each.capabilities?.forEach(checkCapability)

@@ -20,6 +20,19 @@ const LAMP = `export default { name: 'lamp', apiVersion: 1, boards: [{
 
 test.each([
   ['has the wrong apiVersion', { name: 'bad', apiVersion: 2 }, /apiVersion is 2/],
+  ['has no apiVersion', { name: 'bad' }, /Add apiVersion: 1/],
+  ...[
+    [{ access: 'ro' }, /x.registers.*access: use one of rw, r, w/],
+    [{ order: 'le' }, /order: use one of big, little/],
+    [{ address: '0x10' }, /address: use a number/],
+    [{ readchanges: true }, /readChanges/],
+    [{ fields: [{ name: 'A', bit: 1, width: 1 }] }, /"bit"/],
+    [{ fields: [{ name: 'A', lowBit: 7, width: 2 }] }, /A goes past bit 7/],
+  ].map(([slip, reason]) => {
+    const registers = [{ name: 'R', address: 0, ...slip }]
+    const chips = [{ name: 'x', bus: 'i2c', registers }]
+    return [`has a register with ${JSON.stringify(slip)}`, plugin('bad', { chips }), reason]
+  }),
   ['has a board with no create', plugin('bad', { boards: [{ type: 'x' }] }), /"create"/],
   [
     'has a tool with a bad name',

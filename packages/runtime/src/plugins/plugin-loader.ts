@@ -22,6 +22,8 @@ export class PluginLoader {
   readonly capabilities = new CapabilityTable()
   /** The options of each plugin's own tools, whoever hands them out. */
   readonly toolOptions = new Map<Tool, unknown>()
+  /** In a twin: the tools that the plugins have on real hardware. */
+  readonly realTools = new Set<string>()
   readonly #imported = new Set<Plugin>()
 
   constructor(private readonly setup: Setup) {}
@@ -76,12 +78,17 @@ export class PluginLoader {
     for (const entry of await Promise.all(fresh.map((plugin) => this.#import(plugin, discovers)))) {
       if (entry.manifest && this.#imported.has(entry.manifest)) continue
       if (entry.manifest) this.#imported.add(entry.manifest)
-      if (entry.manifest && this.setup.twin) entry.manifest = twinOf(entry.manifest, this.setup)
+      if (entry.manifest && this.setup.twin) entry.manifest = this.#twinOf(entry.manifest)
       await this.#register(entry)
       this.entries.push(entry)
       added.push(entry)
     }
     await Promise.all(added.map((entry) => this.#check(entry)))
+  }
+
+  #twinOf(plugin: Plugin): Plugin {
+    for (const { name } of plugin.tools ?? []) this.realTools.add(name)
+    return twinOf(plugin, this.setup)
   }
 
   async #import(plugin: string | Plugin, discovers: boolean): Promise<PluginEntry> {
@@ -99,7 +106,7 @@ export class PluginLoader {
       )
     }
     try {
-      entry.manifest = checkManifest(await withDeadline(read, LOAD_DEADLINE_MS, 'loading it'))
+      entry.manifest = await checkManifest(await withDeadline(read, LOAD_DEADLINE_MS, 'loading it'))
     } catch (error) {
       entry.fail(error)
     }

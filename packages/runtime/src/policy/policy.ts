@@ -78,6 +78,7 @@ export class Policy {
 
   /** Throws `denied`, or says on what terms it is allowed. */
   check(subject: Subject, reach: PolicyReach): Verdict {
+    this.capabilities.checkNames(reach)
     if (this.#layers.length === 0) return ALLOWED
     let asks = false
     let countsAsRead = false

@@ -1,7 +1,13 @@
-import type { Reach, Target } from '@claw/core'
+import { ClawError, type Reach, type Target } from '@claw/core'
 
 export interface PolicyReach extends Reach {
   readonly amounts?: Readonly<Record<string, number>>
+}
+
+/** For targets from a plugin, which may be plain JavaScript. */
+export function checkTargets(targets: Reach['targets']): Reach['targets'] {
+  if (targets === 'device' || Array.isArray(targets)) return targets
+  throw new ClawError('internal', `a plugin's targets must be a list, or "device".`)
 }
 
 export type Range = readonly [from: number, to: number]

@@ -108,6 +108,12 @@ export class ToolRegistry {
 
   find(name: string): ToolEntry {
     const entry = this.#entries.get(name)
+    if (!entry && this.plugins.realTools.has(name)) {
+      throw new ClawError(
+        'unknown_tool',
+        `There is no tool "${name}" in a twin, because its plugin does not simulate it.`,
+      )
+    }
     if (!entry) {
       const guess = nearest(name, [...this.#listed.keys()], TYPO_EDITS)
       const notes = this.plugins.notes.map((note) => ` ${note}`).join('')

@@ -14,9 +14,12 @@ import { isGuarded, restingState } from './holds.js'
 type Pull = Commands['gpio.read']['params']['pull']
 
 async function readLevel(send: Send, pin: ResolvedPin, pull?: Pull): Promise<Level> {
-  const [value] = (await send({ name: 'gpio.read', params: { pins: [pin.name], pull } })).values
-  if (value === undefined) throw new ClawError('protocol', 'the board returned no level.')
-  return value
+  const reply = await send({ name: 'gpio.read', params: { pins: [pin.name], pull } })
+  // A plugin in plain JavaScript may return anything, and "0" would read as high.
+  const value: unknown = reply?.values?.[0]
+  if (value === 0 || value === false) return 0
+  if (value === 1 || value === true) return 1
+  throw new ClawError('protocol', 'the board returned no level: { values } must hold 0 or 1.')
 }
 
 const setting = (pin: ResolvedPin, value: Level, forMs?: number) =>

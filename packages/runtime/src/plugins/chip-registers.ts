@@ -1,0 +1,43 @@
+import { arg, type Chip } from '@claw/core'
+import { checkLayout } from '../config/register-map.js'
+import { Validator } from '../validator.js'
+
+// A misspelt member would make a read-only register writable, or swap its bytes.
+
+/** The value is used as it is given, so a spelling that `arg` would convert is refused. */
+const exactly = <const T>(allowed: readonly T[]) =>
+  arg.custom({}, (value, refuse) =>
+    allowed.includes(value as T) ? (value as T) : refuse(`use one of ${allowed.join(', ')}.`),
+  )
+const whole = (min: number, max: number) =>
+  arg.custom({}, (value, refuse) =>
+    typeof value === 'number' ? arg.integer({ min, max }).parse(value) : refuse('use a number.'),
+  )
+
+function registerList() {
+  const access = exactly(['rw', 'r', 'w']).optional()
+  const field = arg.object({
+    name: arg.string(),
+    lowBit: whole(0, 47),
+    width: whole(1, 48),
+    values: arg.record(whole(0, 2 ** 48 - 1)).optional(),
+    access,
+    noChangeBit: exactly([0, 1]).optional(),
+  })
+  const register = arg.object({
+    name: arg.string(),
+    address: whole(0, 0xffff),
+    bytes: whole(1, 6).default(1),
+    order: exactly(['big', 'little']).optional(),
+    access,
+    readChanges: exactly([true, false]).optional(),
+    fields: arg.list(field).default([]),
+  })
+  return arg.list(register.map(({ fields, bytes }, refuse) => checkLayout(fields, bytes, refuse)))
+}
+
+/** Rejects if the registers of a plugin's chip are not what their type promises. */
+export async function checkRegisters({ name, registers }: Chip): Promise<void> {
+  const key = `${name}.registers`
+  await new Validator(arg.object({ [key]: registerList() })).parse({ [key]: registers })
+}
