@@ -24,7 +24,8 @@ const portName = () =>
 /** The keys of a `PortAddress`, to spread into a board's settings. */
 export const portFields = () => ({ port: portName().optional(), serial_number: word().optional() })
 
-type Listed = Awaited<ReturnType<Awaited<ReturnType<typeof loadBinding>>['list']>>
+/** Written out, so that the published types need none of the binding's. */
+type Listed = Pick<PortInfo, 'path' | 'vendorId' | 'productId' | 'serialNumber' | 'manufacturer'>[]
 
 /** The ports of macOS and Windows, from the binding's list. */
 export const fromBinding = (listed: Listed): PortInfo[] =>

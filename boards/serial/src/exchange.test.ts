@@ -70,3 +70,14 @@ test('a connection that closes ends the wait, and a dead server is named', async
     message: expect.stringContaining('refused'),
   })
 })
+
+test('a misspelt option, text for bytes, or no deadline is refused before any I/O', async () => {
+  const onData = vi.fn()
+  const { url, exchange, sockets } = await open(onData)
+  await expect(openExchange(url, { baudRate: 9600 })).rejects.toThrow(/"baudRate".*baud/)
+  const refusal = { code: 'invalid_argument' }
+  await expect(exchange.request('a', { timeoutMs: 10 })).rejects.toMatchObject(refusal)
+  await expect(exchange.request(Buffer.from('a'), { isComplete })).rejects.toMatchObject(refusal)
+  expect(onData).not.toHaveBeenCalled()
+  expect([...sockets].length).toBeLessThan(2)
+})

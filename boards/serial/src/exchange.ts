@@ -1,7 +1,7 @@
 import { setImmediate as afterInput, setTimeout as sleep } from 'node:timers/promises'
-import { ClawError, ReceiveBuffer, toHex } from '@claw/core'
+import { ClawError, ReceiveBuffer, suggest, toHex } from '@claw/core'
 import pLimit from 'p-limit'
-import { openPort, type Port, type PortOptions } from './port.js'
+import { DEFAULT_STATE, openPort, type Port, type PortOptions } from './port.js'
 
 const MAX_REPLY_BYTES = 65_536
 /** After a failed request, the next waits for this much silence, in case the reply is only late. */
@@ -34,11 +34,27 @@ export interface Exchange {
   close(): Promise<void>
 }
 
+// A plugin may be plain JavaScript, and `baudRate` would leave the port at the default rate.
+function checkOptions(options: object): void {
+  const known = [...Object.keys(DEFAULT_STATE), 'onHangUp', 'onDropped']
+  const unknown = Object.keys(options).find((key) => !known.includes(key))
+  if (unknown === undefined) return
+  const message = `openExchange has no option "${unknown}". ${suggest(unknown, known)}`
+  throw new ClawError('invalid_argument', message)
+}
+
+function checkRequest(bytes: Uint8Array, options?: RequestOptions): void {
+  if (bytes instanceof Uint8Array && Number.isFinite(options?.timeoutMs)) return
+  const message = 'request() takes a Uint8Array, and options that include timeoutMs.'
+  throw new ClawError('invalid_argument', message, { changed: false })
+}
+
 /** `openPort`, for a device that speaks only when asked, as with SCPI or Modbus. */
 export async function openExchange(
   path: string,
   options: Omit<PortOptions, 'onData'> = {},
 ): Promise<Exchange> {
+  checkOptions(options)
   const buffer = new ReceiveBuffer(MAX_REPLY_BYTES)
   const inTurn = pLimit(1)
   const closed = new AbortController()
@@ -115,6 +131,7 @@ export async function openExchange(
     port,
     request: (bytes, request) =>
       new Promise((resolve, reject) => {
+        checkRequest(bytes, request)
         const { signal } = request
         signal?.throwIfAborted()
         const abort = () => reject(signal?.reason)
