@@ -15,7 +15,7 @@ export function openBench() {
 
 async function joinLockedBench() {
   const claw = await join()
-  if (!claw) throw new Error('CLAW_LOCK is set, but its bench has gone.')
+  if (!claw) throw new Error('The real bench is not locked. For a twin, leave out `claw lock`.')
   onTestFinished(async () => {
     const stop = await claw.call('device_stop')
     await claw.close()

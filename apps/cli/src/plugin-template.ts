@@ -101,9 +101,9 @@ export function writePlugin(name: string, parent: string, kind: Kind = 'board') 
   }
   const steps = [
     `cd ${name}`,
-    `node CLAW/release/add.mjs --dev ${packages.join(' ')}`,
+    `node "$CLAW/release/add.mjs" --dev ${packages.join(' ')} cli`,
     'npm test',
-    `claw ${fill(firstCommand)}`,
+    `npx claw ${fill(firstCommand)}`,
   ]
   return { name: PREFIX + type, folder, files: files.map(([file]) => file), kind, steps }
 }

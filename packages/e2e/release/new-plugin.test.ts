@@ -13,7 +13,7 @@ beforeAll(async () => {
     `npm install --silent "$REPOSITORY"/release/claw-cli-*.tgz; claw plugin new relay-hat`,
   )
   const steps = advice.split('\n').filter((line) => line.startsWith('  '))
-  output = await sh(steps.join('\n').replaceAll('CLAW/', '"$REPOSITORY"/'))
+  output = await sh(['CLAW=$REPOSITORY', ...steps].join('\n'))
 })
 
 test('the steps that claw plugin new prints build it, pass its tests and drive a pin', () => {

@@ -93,7 +93,7 @@ test.each([
   const parent = createFolder()
   const { stdout } = await runClaw(['plugin', 'new', 'my-part', '--kind', kind], { cwd: parent })
   const [enter, install, ...steps] = stdout.match(/(?<=^ {2}).+/gm) ?? []
-  expect([enter, install]).toEqual(['cd my-part', expect.stringContaining('add.mjs --dev core')])
+  expect([enter, install]).toEqual(['cd my-part', expect.stringContaining('add.mjs" --dev core')])
   const cwd = linkPackages(join(parent, 'my-part'))
   const { status, output } = await runLine(steps.join(' && '), cwd)
   expect(status, output).toBe(0)

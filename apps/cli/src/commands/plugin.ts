@@ -7,7 +7,7 @@ import type { GlobalFlags } from '../program.js'
 const nextSteps = (steps: string[]) => `
 ${steps.map((step) => `  ${step}`).join('\n')}
 
-CLAW is your copy of claw's repository, where \`npm run pack\` makes the release folder.`
+Set CLAW to the path of your clone of claw, in which you have run \`npm run pack\`.`
 
 const kindOption = () =>
   new Option('--kind <kind>', 'A board, a chip driver, or a new kind of hardware')
