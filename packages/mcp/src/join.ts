@@ -120,7 +120,8 @@ async function joinUrl(given: string | URL, config: string | undefined, options:
     .find(Boolean)
   if (!token || !/^[!-~]+$/.test(token)) {
     const fix = "Set CLAW_TOKEN to the contents of the server's ~/.claw/token."
-    throw new ClawError('invalid_config', `${url} needs a token of printable ASCII. ${fix}`)
+    const cause = token ? 'a token of printable ASCII' : 'a token, and none is set'
+    throw new ClawError('invalid_config', `${url} needs ${cause}. ${fix}`)
   }
   return joinStream(`the server at ${url}`, () => dialHttp(url, token), { ...options, config })
 }

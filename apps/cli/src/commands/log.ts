@@ -67,7 +67,9 @@ async function showLog(wanted: LogFlags, flags: GlobalFlags): Promise<void> {
     if (wanted.follow) seen.add(`${entry.id} ${entry.outcome}`)
   }
   if (count > wanted.last) note(`These are the last ${wanted.last} of ${count}. --last shows more.`)
-  if (count === 0 && !wanted.follow) note('No such call is in the log.')
+  if (count === 0 && !wanted.follow) {
+    note(`No such call is in the log.${twin ? '' : " For the twin's log, add --twin."}`)
+  }
   show([...latest.splice(count % wanted.last), ...latest])
 
   if (!wanted.follow) return

@@ -77,7 +77,7 @@ export class Dispatcher {
       if (isOperatorTool(tool) && !caller?.operator)
         throw new ClawError(
           'denied',
-          'Only an operator may do that, with the claw command or page.',
+          "Only an operator may do that. Use the claw command or page on the bench's machine, or an operator's token or key.",
         )
       const plan = await this.plan(tool, args)
       this.#assign(call, plan)

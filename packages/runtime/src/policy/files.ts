@@ -96,7 +96,7 @@ export function createFiles(
     if (stats && !overwrite) {
       throw new ClawError(
         'invalid_argument',
-        `${path} exists. Choose another name, or give overwrite: true.`,
+        `${path} exists. Choose another name, or give overwrite: true (--overwrite).`,
       )
     }
     return stats && stats.mode & 0o777

@@ -119,7 +119,9 @@ export class Job {
   status(): ToolResult {
     const result = this.#end?.result
     const { lines = [], data } = this.work.describe?.() ?? {}
-    const error = result?.success === false && `Error (${result.code}): ${result.error}`
+    const error =
+      result?.success === false &&
+      `${result.code === 'cancelled' ? 'Reason' : `Error (${result.code})`}: ${result.error}`
     return {
       success: true,
       output: [this.headline(), error, result?.output, ...lines].filter(Boolean).join('\n'),
