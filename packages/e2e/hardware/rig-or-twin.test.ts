@@ -1,6 +1,6 @@
 // `npm run test:hardware` runs this file on the rig, and `npm test` runs it on the config's twin.
 import { createFolder, startMcp } from '@claw/fixtures'
-import { beforeAll, expect, test } from 'vitest'
+import { afterAll, beforeAll, expect, test } from 'vitest'
 import { useRig } from '../rig/index.js'
 
 const FILES = {
@@ -13,17 +13,19 @@ const FILES = {
 }
 
 const rig = process.env.TEST_ON_TWIN ? undefined : useRig()
-let call
+let client
 
 beforeAll(async () => {
-  const { client } = rig
+  const started = rig
     ? await rig.mcp({ cwd: await rig.folder(FILES) })
     : await startMcp(['--twin'], { cwd: createFolder(FILES) })
-  call = async (name, args = {}) =>
-    (await client.callTool({ name, arguments: args }, { timeout: 300_000 })).structuredContent
-  return () => client.close()
+  client = started.client
 })
+// A cleanup that `beforeAll` returns would run too late, when the rig is already off.
+afterAll(() => client.close())
 
+const call = async (name, args = {}) =>
+  (await client.callTool({ name, arguments: args }, { timeout: 300_000 })).structuredContent
 const ended = ({ job }) => call('job_status', { job, wait_ms: 240_000 })
 
 test('under a lock, a background write reaches the EEPROM', async () => {
