@@ -38,6 +38,9 @@ importers:
       '@serialport/bindings-cpp':
         specifier: ^13.0.0
         version: 13.0.0
+      '@types/json-schema':
+        specifier: ^7.0.15
+        version: 7.0.15
       ai:
         specifier: ^6.0.300
         version: 6.0.347(zod@4.6.7)
@@ -707,6 +710,9 @@ importers:
       '@ai-sdk/openai-compatible':
         specifier: ^2.0.80
         version: 2.0.92(zod@4.6.7)
+      '@types/json-schema':
+        specifier: ^7.0.15
+        version: 7.0.15
       ai:
         specifier: ^6.0.300
         version: 6.0.347(zod@4.6.7)
@@ -2018,6 +2024,9 @@ packages:
 
   '@types/i2c-bus@5.1.2':
     resolution: {integrity: sha512-Zph1a3TZnvU8yUEhR8Yvv+Fv61dE3WQ2gMs4B2KgBUuKYE73quagMvmUN9EvRIbf4B+zq1WKMYjLOafdNus1ig==}
+
+  '@types/json-schema@7.0.15':
+    resolution: {integrity: sha512-5+fP8P8MFNC+AyZCDxrB2pkZFPGzqQWUzpSeuuVLvm8VMcorNYavBqoFcxK8bQz4Qsbn4oUEEem4wDLfcysGHA==}
 
   '@types/node@12.20.55':
     resolution: {integrity: sha512-J8xLz7q2OFulZ2cyGTLE1TbbZcjpno7FaN6zdJNrgAdrJ+DZzh/uFR6YrTb4C+nXakvud8Q4+rbhoIWlYQbUFQ==}
@@ -4095,6 +4104,8 @@ snapshots:
   '@types/i2c-bus@5.1.2':
     dependencies:
       '@types/node': 20.19.43
+
+  '@types/json-schema@7.0.15': {}
 
   '@types/node@12.20.55': {}
 

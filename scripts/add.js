@@ -70,15 +70,37 @@ for (const name of names) {
 // With no package.json here, a package manager would install into a parent folder that has one.
 if (!flags.global && !existsSync('package.json')) writeFileSync('package.json', '{}\n')
 if (manager !== 'npm') pin(specs)
-const words = [
-  'add',
-  ...(flags.dev ? ['-D'] : []),
-  ...(flags.global ? ['--global'] : []),
-  ...Object.entries(specs).map(([name, spec]) => `${name}@${spec}`),
-]
-// On Windows a package manager is a .cmd file, which only a shell can start.
-const shell = process.platform === 'win32'
-const quoted = shell ? words.map((word) => `"${word}"`) : words
-const { status, error } = spawnSync(manager, quoted, { stdio: 'inherit', shell })
-if (error) refuse(`${manager} did not start: ${error.message}`)
-process.exitCode = status ?? 1
+// Yarn 1 would take the newest, and then refuse it on Node 20.
+if (manager === 'yarn' && names.has('@claw/mcp')) pin({ '@hono/node-server': '~2.1.13' })
+
+// npm looks in the registry for whatever a package needs and is not installed yet.
+const inStages = manager === 'npm' && !flags.global
+const stageOf = (/** @type {string} */ name) => (inStages ? depthOf(name) : 0)
+for (const stage of new Set([...names].map(stageOf).sort())) {
+  install([...names].filter((name) => stageOf(name) === stage))
+}
+
+/**
+ * 0 for a package that needs no other, and otherwise one more than the deepest that it needs.
+ * @param {string} name
+ * @returns {number}
+ */
+function depthOf(name) {
+  return Math.max(-1, ...(packages[name]?.needs ?? []).map(depthOf)) + 1
+}
+
+/** @param {string[]} wanted */
+function install(wanted) {
+  const words = [
+    'add',
+    ...(flags.dev ? ['-D'] : []),
+    ...(flags.global ? ['--global'] : []),
+    ...wanted.map((name) => `${name}@${specs[name]}`),
+  ]
+  // On Windows a package manager is a .cmd file, which only a shell can start.
+  const shell = process.platform === 'win32'
+  const quoted = shell ? words.map((word) => `"${word}"`) : words
+  const { status, error } = spawnSync(manager, quoted, { stdio: 'inherit', shell })
+  if (error) refuse(`${manager} did not start: ${error.message}`)
+  if (status !== 0) process.exit(status ?? 1)
+}

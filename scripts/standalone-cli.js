@@ -1,4 +1,4 @@
-import { cpSync, writeFileSync } from 'node:fs'
+import { cpSync, readFileSync, realpathSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { needsOf, publicPackages, root } from './public-packages.js'
 
@@ -12,6 +12,12 @@ function find(name) {
 /** @param {Record<string, string>} ranges */
 const thirdParty = (ranges = {}) =>
   Object.fromEntries(Object.entries(ranges).filter(([name]) => !name.startsWith('@claw/')))
+
+/**
+ * Yarn 1 ignores our pin on this library's `@hono/node-server`, and then refuses the newest on
+ * Node 20. A copy inside the tarball leaves only the pinned range to install.
+ */
+const COPIED = '@modelcontextprotocol/node'
 
 /**
  * Lays out a CLI that names no claw package, so that no package manager asks a registry for one.
@@ -39,6 +45,15 @@ export function stageStandaloneCli(stage) {
     Object.assign(dependencies, thirdParty(manifest.dependencies))
     for (const needed of needsOf(manifest)) names.add(needed)
   }
+
+  const copied = realpathSync(join(cli.folder, 'node_modules', COPIED))
+  for (const file of ['package.json', 'LICENSE', 'dist'])
+    cpSync(join(copied, file), join(stage, 'dist', 'node_modules', COPIED, file), {
+      recursive: true,
+    })
+  const itsNeeds = JSON.parse(readFileSync(join(copied, 'package.json'), 'utf8')).dependencies
+  for (const [name, range] of Object.entries(itsNeeds)) dependencies[name] ??= range
+  delete dependencies[COPIED]
 
   const { scripts, devDependencies, peerDependencies, peerDependenciesMeta, ...rest } = cli.manifest
   writeFileSync(join(stage, 'package.json'), JSON.stringify({ ...rest, dependencies }, null, 2))

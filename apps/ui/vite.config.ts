@@ -9,7 +9,7 @@ export default defineConfig({
     emptyOutDir: true,
     // The Content-Security-Policy allows no data: URL.
     assetsInlineLimit: 0,
-    license: { fileName: 'licenses.md' },
+    license: { fileName: 'third-party.md' },
     reportCompressedSize: false,
   },
 })

@@ -8,8 +8,7 @@ import { debugStatus } from './tools/status.js'
 import { debugWrite } from './tools/write.js'
 
 export type { DebugLimits } from './capability.js'
-export type { SimulatedFault } from './sim/chip.js'
-export type { SimulatedTarget } from './sim/server.js'
+export type { SimulatedFault, SimulatedTarget } from './sim/controls.js'
 
 export default definePlugin({
   name: '@claw/gdb',

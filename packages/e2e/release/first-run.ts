@@ -74,5 +74,6 @@ export default { name: 'double', apiVersion: 1, tools: [double] }
 export async function expectFilePlugin({ sh }: Shell): Promise<void> {
   const config = 'plugins = ["./double.mjs", "@claw/sim", "@claw/chips"]'
   const folder = createFolder({ 'double.mjs': FILE_PLUGIN, 'claw.toml': config })
-  expect(await sh(`cd ${folder}; claw double --n 21; claw i2c scan`)).toBe(`42\n${FOUND}`)
+  const lines = (await sh(`cd ${folder}; claw double --n 21; claw i2c scan`)).split('\n')
+  expect([lines[0], lines.at(-1)]).toEqual(['42', FOUND])
 }

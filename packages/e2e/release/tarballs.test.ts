@@ -7,11 +7,11 @@ const { sh } = createNewUser()
 
 /** The files that a package opens by path, which no import would miss. */
 const ASSETS = {
-  '@claw/cli': ['template/gitignore', 'template/src/index.test.ts'],
+  '@claw/cli': ['template/gitignore', 'template/board/src/index.test.ts'],
   '@claw/datasheet': ['dist/extraction-process.js', 'dist/extraction-worker.js'],
   '@claw/nucleo-f401re': [expect.stringMatching(/^firmware\/.*\.(bin|hex)$/)],
   '@claw/pico': ['firmware/main.py'],
-  '@claw/ui': ['dist/page/index.html', 'dist/page/licenses.md'],
+  '@claw/ui': ['dist/page/index.html', 'dist/page/third-party.md'],
 }
 
 test('release/ holds one tarball for each public package, and no older one', () => {

@@ -2,6 +2,7 @@ import { CORE_REGISTERS, codeAddress, SCB } from '../cortex-m/architecture.js'
 import { contains, endOf, type FlashRegion, type Range } from '../memory.js'
 import type { Program } from '../program/program.js'
 import { RTT_SYMBOL } from '../rtt.js'
+import type { SimulatedFault } from './controls.js'
 import { SparseMemory } from './memory.js'
 import { RttFirmware } from './rtt-firmware.js'
 
@@ -19,16 +20,6 @@ const EXC_RETURN = { main: 0xffff_fff9, process: 0xffff_fffd }
 const PROCESS_STACK_OFFSET = 2 * KIB
 
 export const SIMULATED_REGISTERS = [...CORE_REGISTERS, 'msp', 'psp']
-
-export interface SimulatedFault {
-  /** The Configurable Fault Status Register, such as 0x8200 for a precise bus error. */
-  cfsr: number
-  /** For BFAR and MMFAR. */
-  address?: number
-  /** The faulting instruction. The default is where the core is. */
-  pc?: number
-  stack?: 'main' | 'process'
-}
 
 /** A Cortex-M4's memory and registers. It executes no instructions. */
 export class SimulatedChip {

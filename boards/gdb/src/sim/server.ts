@@ -1,16 +1,9 @@
 import { readConfiguredProgram } from '../program/program.js'
 import type { Server } from '../remote/server.js'
 import { SIMULATED } from '../settings.js'
-import { SimulatedChip, type SimulatedFault } from './chip.js'
+import { SimulatedChip } from './chip.js'
+import type { SimulatedTarget } from './controls.js'
 import { SimulatedStub } from './stub.js'
-
-/** What `claw.twin(device)` returns for a debug target. */
-export interface SimulatedTarget {
-  /** Makes the core take a fault. */
-  crash(fault: SimulatedFault): Promise<void>
-  /** Has the firmware print over RTT. */
-  print(text: string): Promise<void>
-}
 
 /** A GDB server inside this process. Its chip lasts from one connection to the next. */
 export function createSimulatedServer({ elf, rtt }: { elf?: string; rtt: boolean | number }) {
