@@ -74,7 +74,10 @@ if (manager !== 'npm') pin(specs)
 if (manager === 'yarn' && names.has('@claw/mcp')) pin({ '@hono/node-server': '~2.1.13' })
 
 // npm looks in the registry for whatever a package needs and is not installed yet.
-const inStages = manager === 'npm' && !flags.global
+// A package.json that asks for a claw package by version, as a new plugin's does, needs all at once.
+const asksByVersion = () =>
+  /"@claw\/[^"]+":\s*"(?!file:)/.test(readFileSync('package.json', 'utf8'))
+const inStages = manager === 'npm' && !flags.global && !asksByVersion()
 const stageOf = (/** @type {string} */ name) => (inStages ? depthOf(name) : 0)
 for (const stage of new Set([...names].map(stageOf).sort())) {
   install([...names].filter((name) => stageOf(name) === stage))

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs'
+import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { beforeAll, expect, test } from 'vitest'
 import {
@@ -24,10 +24,14 @@ test('claw ask works', () => expectAnswer(user))
 
 test('claw ui works', () => expectPage(user))
 
+/** npm has no lock file here, so it may build the page with newer libraries, and other hashes. */
+const withoutHash = (path) => path.replace(/^(dist\/page\/assets\/.+)-[\w-]{8}(\.\w+)$/, '$1$2')
+
 test.each(tarballs)('it has all that the tarball of $name needs to run', async ({ name, file }) => {
   const installed = join(user.folder, 'node_modules/claw-monorepo/dist/node_modules', name)
   const needed = (await listTarball(file)).filter(
     (path) => !/\.d\.ts$|^dist\/node_modules|^(README|LICENSE|CHANGELOG)/.test(path),
   )
-  expect(needed.filter((path) => !existsSync(join(installed, path)))).toEqual([])
+  const present = readdirSync(installed, { recursive: true }).map(withoutHash)
+  expect(needed.filter((path) => !present.includes(withoutHash(path)))).toEqual([])
 })
