@@ -129,6 +129,12 @@ importers:
       '@xterm/xterm':
         specifier: ^6.0.0
         version: 6.0.0
+      acorn:
+        specifier: ^8.19.2
+        version: 8.19.2
+      acorn-walk:
+        specifier: ^8.3.5
+        version: 8.3.5
       fast-check:
         specifier: 4.11.1
         version: 4.11.1
@@ -205,6 +211,9 @@ importers:
       '@claw/mcp':
         specifier: workspace:^
         version: link:../../packages/mcp
+      '@claw/modbus':
+        specifier: workspace:^
+        version: link:../../boards/modbus
       '@claw/nucleo-f401re':
         specifier: workspace:^
         version: link:../../boards/nucleo-f401re
@@ -226,6 +235,9 @@ importers:
       '@claw/sim':
         specifier: workspace:^
         version: link:../../boards/sim
+      '@claw/supply':
+        specifier: workspace:^
+        version: link:../../boards/supply
       '@claw/testkit':
         specifier: workspace:^
         version: link:../../packages/testkit
@@ -2078,6 +2090,10 @@ packages:
 
   '@xterm/xterm@6.0.0':
     resolution: {integrity: sha512-TQwDdQGtwwDt+2cgKDLn0IRaSxYu1tSUjgKarSDkUM0ZNiSRXFpjxEsvc/Zgc5kq5omJ+V0a8/kIM2WD3sMOYg==}
+
+  acorn-walk@8.3.5:
+    resolution: {integrity: sha512-HEHNfbars9v4pgpW6SO1KSPkfoS0xVOM/9UzkJltjlsHZmJasxg8aXkuZa7SMf8vKGIBhpUsPluQSqhJFCqebw==}
+    engines: {node: '>=0.4.0'}
 
   acorn@8.19.2:
     resolution: {integrity: sha512-UlXz1bm+5jr58+6wbIbp2doUeFW8j+aQzLQjdP5o3jymYJ4GzQcYgqEKrMXG+4GSaQ3UB6pF6TmtxQwLmLq6gA==}
@@ -4165,6 +4181,10 @@ snapshots:
   '@xterm/addon-search@0.16.0': {}
 
   '@xterm/xterm@6.0.0': {}
+
+  acorn-walk@8.3.5:
+    dependencies:
+      acorn: 8.19.2
 
   acorn@8.19.2: {}
 

@@ -1,4 +1,5 @@
 import { defineConfig } from 'tsup'
+import { fastSpread } from './scripts/fast-spread.js'
 
 /** Every library package builds the same way. Declarations come from `tsc`, which is quicker. */
 export default defineConfig({
@@ -6,4 +7,5 @@ export default defineConfig({
   format: 'esm',
   target: 'node20',
   removeNodeProtocol: false,
+  plugins: [fastSpread],
 })

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module'
 import { dirname } from 'node:path'
 import { init, parse } from 'es-module-lexer'
 import { defineConfig, type Options } from 'tsup'
+import { fastSpread } from '../../scripts/fast-spread.js'
 
 /** What every command loads, and its licence file. Other libraries load when they are needed. */
 const BUNDLED = {
@@ -64,6 +65,7 @@ export default defineConfig({
   footer: { js: notices.join('\n') },
   esbuildPlugins: [withoutSubprograms],
   plugins: [
+    fastSpread,
     { name: 'redirect-imports', renderChunk: redirectImports },
     { name: 'ascii', renderChunk: toAscii },
   ],

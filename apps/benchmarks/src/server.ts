@@ -8,7 +8,10 @@ import { CLAW, createPlace } from './place.js'
 /** The built `claw serve`, in a process of its own. Each `join` is one more client. */
 export async function startServer(config: string) {
   const place = createPlace(config)
-  const child = spawn(process.execPath, [CLAW, 'serve'], { ...place, stdio: 'ignore' })
+  const child = spawn(process.execPath, [CLAW, 'serve'], {
+    ...place,
+    stdio: ['ignore', 'ignore', 'inherit'],
+  })
   process.once('exit', () => child.kill())
   const clients: Claw[] = []
   return {

@@ -34,7 +34,7 @@ plugins = ["@claw/sim", "@claw/chips", ${JSON.stringify(program('lamp-plugin'))}
 [[peripherals.devices]]
 name = "lamp"
 board_type = "lamp"
-pins.L = { safe = "off" }
+pins.bulb = { pin = "L", safe = "off" }
 
 [[peripherals.devices]]
 name = "log"
