@@ -4,14 +4,14 @@ const RING_SIZE = 1024
 
 /** The bench's latest events. A slow reader loses the oldest, and holds up nobody. */
 export class Events {
-  readonly #ring: BenchEvent[] = []
+  readonly #ring: { type: string; time: number; parts: object[] }[] = []
   readonly #waiting = new Set<() => void>()
   #last = 0
   #closed = false
 
-  emit(type: string, details: object): void {
-    const seq = ++this.#last
-    this.#ring[seq % RING_SIZE] = { ...details, seq, time: Date.now(), type }
+  /** The parts must not change afterwards: most events have no reader, so each reader joins them. */
+  emit(type: string, ...parts: object[]): void {
+    this.#ring[++this.#last % RING_SIZE] = { type, time: Date.now(), parts }
     for (const wake of this.#waiting) wake()
   }
 
@@ -35,7 +35,8 @@ export class Events {
         yield { seq, time: Date.now(), type: 'lost', count }
       } else if (seq < this.#last) {
         const event = this.#ring[++seq % RING_SIZE]
-        if (event && (types?.includes(event.type) ?? true)) yield event
+        if (event && (types?.includes(event.type) ?? true))
+          yield Object.assign({}, ...event.parts, { seq, time: event.time, type: event.type })
       } else if (this.#closed) return
       else await this.#next(signal)
     }

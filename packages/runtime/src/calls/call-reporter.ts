@@ -7,6 +7,12 @@ const EVENT_CHARACTERS = 2000
 const QUIET_FAILURE_MS = 60_000
 const MAX_QUIET_KEYS = 256
 
+function excerptOf({ output, data }: ToolResult) {
+  if (output.length <= EVENT_CHARACTERS) return { output, data }
+  // A slice alone would keep the whole text alive.
+  return { output: structuredClone(output.slice(0, EVENT_CHARACTERS)) }
+}
+
 /** Tells the audit log and the readers of events how calls go. */
 export class CallReporter {
   /** When each poller's failure was last logged. */
@@ -24,14 +30,7 @@ export class CallReporter {
     const ending = record.end(
       result.success ? undefined : { code: result.code, message: result.error },
     )
-    const { output, data } = result
-    const shown = record.hidSecret
-      ? {}
-      : {
-          output: output.slice(0, EVENT_CHARACTERS),
-          data: output.length > EVENT_CHARACTERS ? undefined : data,
-        }
-    this.events.emit('call_ended', { ...record.head, ...ending, ...shown })
+    this.events.emit('call_ended', record.head, ending, record.hidSecret ? {} : excerptOf(result))
   }
 
   /** Polling that keeps failing must not push the history of writes out of the log. */

@@ -1,5 +1,5 @@
 import { type Bench, ClawError, type Files, type ToolContext, type ToolResult } from '@claw/core'
-import type { Clients } from '../clients.js'
+import type { ClientMemory, Clients } from '../clients.js'
 import type { Setup } from '../config/setup.js'
 import { endsWithin } from '../deadline.js'
 import type { DeclaredChips } from '../declared-chips.js'
@@ -40,6 +40,7 @@ function letGo(release: () => unknown): Promise<unknown> | undefined {
 /** One step at work: it takes its device, runs its tool, and words the result. */
 export class Execution {
   readonly #gate: Gate
+  #found?: ClientMemory
   #started = false
   #progressed = false
 
@@ -101,8 +102,10 @@ export class Execution {
     return withNotices(worded, notices)
   }
 
-  get #memory() {
-    return this.facilities.clients.memoryOf(this.call.terms.origin, this.step.device?.name)
+  get #memory(): ClientMemory {
+    const { facilities, call, step } = this
+    this.#found ??= facilities.clients.memoryOf(call.terms.origin, step.device?.name)
+    return this.#found
   }
 
   #explain(result: Failure): Failure {

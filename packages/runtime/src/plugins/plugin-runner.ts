@@ -108,7 +108,7 @@ export class PluginRunner {
           throw new ClawError(first.code, failures.map(({ message }) => message).join('\n'))
       },
       events: (filter) => events.read(filter),
-      emit: (type, details) => events.emit(type, details),
+      emit: (type, details) => events.emit(type, { ...details }),
       notify: (device, message) => choice.named(device).notify(message),
       addTool: (tool) => tools.addService({ ...tool, yields: true }, options),
       admit: adder(hooks.admit),

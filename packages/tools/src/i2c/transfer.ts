@@ -2,7 +2,7 @@ import { ClawError, type I2cOperation, type Send } from '@claw/core'
 
 /** A register number as it goes on the wire, high byte first. */
 export const toPointer = (register: number, width: number): Uint8Array =>
-  Uint8Array.of(register >> 8, register & 0xff).subarray(2 - width)
+  new Uint8Array([register >> 8, register & 0xff].slice(2 - width))
 
 export const readOperations = (pointer: Uint8Array, len: number): I2cOperation[] => [
   ...(pointer.length > 0 ? [{ write: pointer }] : []),

@@ -13,6 +13,7 @@ export const pattern = arg.string().map((text, refuse) => {
 
 /** The strings in the JSON text of a list, which is how some models send one. */
 function listedIn(text: string): string[] {
+  if (!text.trimStart().startsWith('[')) return []
   try {
     const list: unknown = JSON.parse(text)
     return Array.isArray(list) && list.every((item) => item && typeof item === 'string') ? list : []
