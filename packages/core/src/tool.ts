@@ -43,6 +43,8 @@ export interface GrowingFile {
 /** Users' files, within the folders that policy allows. */
 export interface Files {
   read(path: string, maxBytes: number): Promise<Uint8Array>
+  /** Makes the checks of `read`, and returns the absolute path, for a file that is read in parts. */
+  find?(path: string, maxBytes: number): Promise<string>
   /**
    * Checks the path before it takes any of `content`, and the file appears whole or not at all.
    * Returns its absolute path.

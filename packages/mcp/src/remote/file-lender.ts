@@ -2,7 +2,8 @@ import { createHash, type Hash } from 'node:crypto'
 import { once } from 'node:events'
 import { PassThrough } from 'node:stream'
 import { ClawError, type Files } from '@claw/core'
-import { CHUNK_BYTES, damaged, type Opened, type Opening } from './file-transfer.js'
+import { type Reading, startReading } from './file-reading.js'
+import { damaged, type Opened, type Opening } from './file-transfer.js'
 import type { Handlers } from './rpc.js'
 
 const MAX_OPEN_FILES = 16
@@ -40,14 +41,14 @@ function parseIfText(value: unknown): unknown {
 /** Lets the server read and write the files that this client's calls name, and no others. */
 export class FileLender {
   readonly loans = new Map<number, Loan>()
-  private readonly reading = new Map<number, Buffer>()
+  private readonly reading = new Map<number, Reading>()
   private readonly writing = new Map<number, Writing>()
   private lastHandle = 0
 
   readonly handlers: Handlers = {
     'claw/file/open': (opening: Opening) => this.open(opening),
-    'claw/file/read': ({ handle, offset }: { handle: number; offset: number }) => ({
-      base64: opened(this.reading, handle).toString('base64', offset, offset + CHUNK_BYTES),
+    'claw/file/read': async ({ handle, offset }: { handle: number; offset: number }) => ({
+      base64: (await opened(this.reading, handle).chunkAt(offset)).toString('base64'),
     }),
     'claw/file/write': async ({ handle, base64 }: { handle: number; base64: string }) => {
       const { sink, hash, saved } = opened(this.writing, handle)
@@ -92,10 +93,9 @@ export class FileLender {
       if (!this.loans.has(call)) this.close(handle)
       return { handle }
     }
-    const { buffer, byteOffset, length } = await loan.files.read(path, maxBytes)
-    const content = Buffer.from(buffer, byteOffset, length)
-    this.reading.set(handle, content)
-    return { handle, size: length, sha256: createHash('sha256').update(content).digest('hex') }
+    const reading = await startReading(loan.files, path, maxBytes)
+    this.reading.set(handle, reading)
+    return { handle, size: reading.size, sha256: reading.sha256 }
   }
 
   private close(handle: number): void {

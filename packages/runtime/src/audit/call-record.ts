@@ -154,8 +154,9 @@ export class CallRecord {
   }
 
   #open(changes?: object): string {
-    const { id, ...head } = this.head
+    const { id, client, user, tool, args } = this.head
     const time = new Date(this.#startMs).toISOString()
-    return JSON.stringify({ v: FORMAT_VERSION, id, time, ...head, ...changes }).slice(0, -1)
+    const members = { v: FORMAT_VERSION, id, time, client, user, tool, args, ...changes }
+    return JSON.stringify(members).slice(0, -1)
   }
 }

@@ -28,6 +28,8 @@ export async function examineFiles(plans: readonly Plan[], files: Files) {
 /** Files that refuse to return other bytes than those that a person said yes to. */
 export const asApproved = (files: Files, hashes: ReadonlyMap<string, string>): Files => ({
   ...files,
+  // A file that is read by its path would escape the check of its hash.
+  find: undefined,
   async read(path, maxBytes) {
     const bytes = await files.read(path, maxBytes)
     if (!hashes.has(path) || hashes.get(path) === (await sha256(bytes))) return bytes

@@ -31,7 +31,11 @@ export class CapabilityTable {
   readonly all: CapabilityDefinition[] = []
   readonly #owners = new Map<string, string>()
   readonly #commands = new Map<string, { capability: string; definition: CommandDefinition }>()
-  readonly #declared = { ruleKeys: new Set<string>(), amounts: new Set<string>() }
+  /** The capabilities that have each name. */
+  readonly #declared = {
+    ruleKeys: new Map<string, CapabilityDefinition[]>(),
+    amounts: new Map<string, CapabilityDefinition[]>(),
+  }
 
   constructor() {
     for (const definition of standardCapabilities) this.add(definition, 'claw')
@@ -46,8 +50,11 @@ export class CapabilityTable {
     if (this.#owners.has(capability.name)) return
     this.#owners.set(capability.name, owner)
     this.all.push(capability)
-    for (const key of Object.keys(capability.ruleKeys ?? {})) this.#declared.ruleKeys.add(key)
-    for (const name of capability.amounts ?? []) this.#declared.amounts.add(name)
+    const declare = (table: Map<string, CapabilityDefinition[]>, names: readonly string[] = []) => {
+      for (const name of names) table.set(name, [...(table.get(name) ?? []), capability])
+    }
+    declare(this.#declared.ruleKeys, Object.keys(capability.ruleKeys ?? {}))
+    declare(this.#declared.amounts, capability.amounts)
     for (const [key, definition] of Object.entries(capability.commands)) {
       const name = key.includes('/') ? key : `${capability.name}.${key}`
       if (!this.#commands.has(name))
@@ -62,8 +69,9 @@ export class CapabilityTable {
 
   /** Capabilities may share a key. On a device, the meaning is that of its own capability. */
   ruleKey(key: string, device?: DeviceView): RuleKey | undefined {
-    const candidates = device ? [...this.of(device), ...this.all] : this.all
-    return candidates.find(({ ruleKeys = {} }) => Object.hasOwn(ruleKeys, key))?.ruleKeys?.[key]
+    const owners = this.#declared.ruleKeys.get(key) ?? []
+    const own = device && owners.find(({ name }) => limitsOf(device.capabilities, name))
+    return (own ?? owners[0])?.ruleKeys?.[key]
   }
 
   /** No rule can match a misspelt name, so a plugin with one would get past policy. */
@@ -78,7 +86,7 @@ export class CapabilityTable {
     for (const name in table) {
       if (declared.has(name)) continue
       const cause = `a plugin reports "${name}" to policy, but no capability has it in ${member}.`
-      throw new ClawError('internal', `${cause} ${suggest(name, [...declared])}`)
+      throw new ClawError('internal', `${cause} ${suggest(name, [...declared.keys()])}`)
     }
   }
 

@@ -14,13 +14,14 @@ export function openCallerFiles(
   // A broken config fails only the calls that use a file.
   loading.catch(() => {})
   return (typedIn) => {
-    async function open(): Promise<Files> {
+    async function open(): Promise<Required<Files>> {
       const setup = await loading
       const policies = { versions: [setup.policies, await rereadPolicies(setup)] }
       const plugins = { entries: [] }
       return createFiles({ setup, policies, plugins, protectedFiles: new Set() }, typedIn)
     }
     return {
+      find: async (...given) => (await open()).find(...given),
       read: async (...given) => (await open()).read(...given),
       write: async (...given) => (await open()).write(...given),
     }

@@ -35,7 +35,7 @@ interface FileLimits {
 export function createFiles(
   { setup, plugins, policies, protectedFiles }: FileLimits,
   typedIn?: string,
-): Files {
+): Required<Files> {
   const from = (folder: string, path: string) => realPath(resolve(folder, expandHome(path)))
 
   function checkFolders(path: string, version: readonly FileRules[]): void {
@@ -132,21 +132,29 @@ export function createFiles(
     }
   }
 
+  const find = (given: string, maxBytes: number) =>
+    explained(given, async () => {
+      const path = locate(given)
+      if (typedIn === undefined && isInHome(path)) {
+        throw new ClawError('denied', `${path} is claw's own, and no tool may read it.`)
+      }
+      const stats = await stat(path)
+      if (!stats.isFile()) throw new ClawError('invalid_argument', `${path} is not a plain file.`)
+      if (stats.size > maxBytes) {
+        const message = `${path} has ${stats.size} bytes, over the limit of ${maxBytes}.`
+        throw new ClawError('invalid_argument', message)
+      }
+      await access(path, constants.R_OK)
+      return path
+    })
+
   return {
-    read: (given, maxBytes) =>
-      explained(given, async () => {
-        const path = locate(given)
-        if (typedIn === undefined && isInHome(path)) {
-          throw new ClawError('denied', `${path} is claw's own, and no tool may read it.`)
-        }
-        const stats = await stat(path)
-        if (!stats.isFile()) throw new ClawError('invalid_argument', `${path} is not a plain file.`)
-        if (stats.size <= maxBytes) return readFile(path)
-        throw new ClawError(
-          'invalid_argument',
-          `${path} has ${stats.size} bytes, over the limit of ${maxBytes}.`,
-        )
-      }),
+    find,
+
+    async read(given, maxBytes) {
+      const path = await find(given, maxBytes)
+      return explained(given, () => readFile(path))
+    },
 
     write: (given, content, { overwrite = false } = {}) =>
       explained(given, async () => {

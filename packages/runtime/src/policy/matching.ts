@@ -18,17 +18,28 @@ export class Matcher {
     let samples = [target]
     for (const [key, value] of Object.entries(target)) {
       if (typeof value !== 'object' || value === LATER) continue
-      const [from, to] = toRange(value)
-      const named = rules.flatMap((rule) => this.#valuesOf(rule, key))
-      const edges = named
-        .flatMap((each): (number | string)[] =>
-          typeof each === 'string' ? [each] : [each[0], each[1] + 1],
-        )
-        .filter((edge) => (typeof edge === 'string' ? to === EVERY[1] : from < edge && edge <= to))
-      const points = [...new Set([from, ...edges])]
-      samples = samples.flatMap((sample) => points.map((point) => ({ ...sample, [key]: point })))
+      const points = this.#pointsIn(toRange(value), key, rules)
+      const split: Target[] = []
+      for (const sample of samples)
+        for (const point of points) split.push({ ...sample, [key]: point })
+      samples = split
     }
     return samples
+  }
+
+  /** The start of a range, and each value in it at which one of the rules starts or ends. */
+  #pointsIn([from, to]: Range, key: string, rules: readonly Rule[]): Set<number | string> {
+    const points = new Set<number | string>([from])
+    for (const rule of rules) {
+      for (const each of this.#valuesOf(rule, key)) {
+        if (typeof each === 'string') {
+          if (to === EVERY[1]) points.add(each)
+          continue
+        }
+        for (const edge of [each[0], each[1] + 1]) if (from < edge && edge <= to) points.add(edge)
+      }
+    }
+    return points
   }
 
   /** A rule matches when every key that it has does. A key that stands `alone` is enough. */
@@ -78,13 +89,14 @@ export class Matcher {
   /** The rule's values on this device, without the names that it lacks. */
   #valuesOf(rule: Rule, key: string): (Range | string)[] {
     const meaning = this.#meaningOf(key)
-    if (meaning?.allows) return []
-    return (rule.parts.get(key) ?? []).flatMap((value): (Range | string)[] => {
+    const values: (Range | string)[] = []
+    for (const value of meaning?.allows ? [] : (rule.parts.get(key) ?? [])) {
       const own =
         typeof value === 'string' && meaning?.resolve ? meaning.resolve(value, this.device) : value
-      if (own === undefined) return []
-      return [typeof own === 'string' ? own : toRange(own as number | Range)]
-    })
+      if (own === undefined) continue
+      values.push(typeof own === 'string' ? own : toRange(own as number | Range))
+    }
+    return values
   }
 
   #matchKey(rule: Rule, key: string, value: Target[string] | undefined): Match {
