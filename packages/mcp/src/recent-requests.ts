@@ -5,8 +5,7 @@ export class RecentRequests {
   private readonly controllers = new Map<unknown, AbortController>()
 
   /** Returns the call's `discarded` signal. */
-  add(id: unknown): AbortSignal {
-    const controller = new AbortController()
+  add(id: unknown, controller = new AbortController()): AbortSignal {
     const [oldest] = this.controllers.keys()
     if (this.controllers.size >= MAX_REQUESTS) this.controllers.delete(oldest)
     this.controllers.set(id, controller)

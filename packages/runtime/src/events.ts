@@ -5,14 +5,15 @@ const RING_SIZE = 1024
 /** The bench's latest events. A slow reader loses the oldest, and holds up nobody. */
 export class Events {
   readonly #ring: { type: string; time: number; parts: object[] }[] = []
-  readonly #waiting = new Set<() => void>()
+  readonly #waiting = new Map<(seq?: number) => void, EventFilter['types']>()
   #last = 0
   #closed = false
 
   /** The parts must not change afterwards: most events have no reader, so each reader joins them. */
   emit(type: string, ...parts: object[]): void {
     this.#ring[++this.#last % RING_SIZE] = { type, time: Date.now(), parts }
-    for (const wake of this.#waiting) wake()
+    for (const [wake, types] of this.#waiting)
+      if (types?.includes(type) ?? true) wake(this.#last - 1)
   }
 
   /** The reader's place is set now, and not when it first asks for an event. */
@@ -23,7 +24,7 @@ export class Events {
 
   close(): void {
     this.#closed = true
-    for (const wake of this.#waiting) wake()
+    for (const wake of this.#waiting.keys()) wake()
   }
 
   async *#follow(after: number, { types, signal }: EventFilter): AsyncIterable<BenchEvent> {
@@ -38,19 +39,21 @@ export class Events {
         if (event && (types?.includes(event.type) ?? true))
           yield Object.assign({}, ...event.parts, { seq, time: event.time, type: event.type })
       } else if (this.#closed) return
-      else await this.#next(signal)
+      else seq = await this.#next({ types, signal })
     }
   }
 
-  #next(signal?: AbortSignal): Promise<void> {
+  /** Sleeps through the events of other types, and resolves to the `seq` of the last of them. */
+  #next({ types, signal }: EventFilter): Promise<number> {
     return new Promise((resolve) => {
-      const wake = () => {
+      const wake = (seq = this.#last) => {
         this.#waiting.delete(wake)
-        signal?.removeEventListener('abort', wake)
-        resolve()
+        signal?.removeEventListener('abort', abort)
+        resolve(seq)
       }
-      this.#waiting.add(wake)
-      signal?.addEventListener('abort', wake)
+      const abort = () => wake()
+      this.#waiting.set(wake, types)
+      signal?.addEventListener('abort', abort)
     })
   }
 }

@@ -109,7 +109,7 @@ export class Session {
     const controller = new AbortController()
     const progressToken = params._meta?.progressToken
     const options: CallOptions = { ...this.grant(meta), signal: controller.signal }
-    options.discarded = this.recent.add(id)
+    options.discarded = this.recent.add(id, controller)
     if (progressToken !== undefined) {
       options.onProgress = throttleProgress((progress, total) =>
         this.rpc.notify('notifications/progress', { progressToken, progress, total }),

@@ -26,15 +26,14 @@ function registerRanges(operations: I2cOperation[], declared?: RegisterBytes): R
     }
   }
   const size = 256 ** width
-  return runs.flatMap(({ first, count }): Range[] => {
+  const ranges: Range[] = []
+  for (const { first, count } of runs) {
     const last = first + Math.max(count, 1) - 1
-    if (last < size) return [[first, last]]
-    if (!(count < size)) return [EVERY_VALUE]
-    return [
-      [first, size - 1],
-      [0, last - size],
-    ]
-  })
+    if (last < size) ranges.push([first, last])
+    else if (count < size) ranges.push([first, size - 1], [0, last - size])
+    else ranges.push(EVERY_VALUE)
+  }
+  return ranges
 }
 
 /** What policy checks for a transfer. */
