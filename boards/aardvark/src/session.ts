@@ -11,7 +11,7 @@ const ALL_INPUTS = { outputs: 0, levels: 0, pullups: 0 }
 
 /** An open handle, and what is known of the adapter while no other program can change it. */
 export class Session {
-  /** Holds only inputs while `foreignPins` has any. */
+  /** While `foreignPins` is not 0 the real directions are unknown, and this shows only inputs. */
   gpio: GpioState = { mode: 0, ...ALL_INPUTS }
   /** GPIO pins that another program may have left as outputs. */
   foreignPins = 0

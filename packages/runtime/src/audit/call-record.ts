@@ -145,7 +145,7 @@ export class CallRecord {
         this.#startMs + durationMs,
       )
     } catch {}
-    return Object.assign(ending, { commands: this.#firstCommands })
+    return { ...ending, commands: this.#firstCommands }
   }
 
   get #whole(): string {

@@ -40,7 +40,7 @@ function letGo(release: () => unknown): Promise<unknown> | undefined {
 /** One step at work: it takes its device, runs its tool, and words the result. */
 export class Execution {
   readonly #gate: Gate
-  #found?: ClientMemory
+  #clientMemory?: ClientMemory
   #started = false
   #progressed = false
 
@@ -104,8 +104,8 @@ export class Execution {
 
   get #memory(): ClientMemory {
     const { facilities, call, step } = this
-    this.#found ??= facilities.clients.memoryOf(call.terms.origin, step.device?.name)
-    return this.#found
+    this.#clientMemory ??= facilities.clients.memoryOf(call.terms.origin, step.device?.name)
+    return this.#clientMemory
   }
 
   #explain(result: Failure): Failure {

@@ -31,10 +31,10 @@ export class CapabilityTable {
   readonly all: CapabilityDefinition[] = []
   readonly #owners = new Map<string, string>()
   readonly #commands = new Map<string, { capability: string; definition: CommandDefinition }>()
-  /** The capabilities that have each name. */
   readonly #declared = {
+    /** Each key, and the capabilities that have it. */
     ruleKeys: new Map<string, CapabilityDefinition[]>(),
-    amounts: new Map<string, CapabilityDefinition[]>(),
+    amounts: new Set<string>(),
   }
 
   constructor() {
@@ -50,11 +50,10 @@ export class CapabilityTable {
     if (this.#owners.has(capability.name)) return
     this.#owners.set(capability.name, owner)
     this.all.push(capability)
-    const declare = (table: Map<string, CapabilityDefinition[]>, names: readonly string[] = []) => {
-      for (const name of names) table.set(name, [...(table.get(name) ?? []), capability])
-    }
-    declare(this.#declared.ruleKeys, Object.keys(capability.ruleKeys ?? {}))
-    declare(this.#declared.amounts, capability.amounts)
+    const { ruleKeys, amounts } = this.#declared
+    for (const key of Object.keys(capability.ruleKeys ?? {}))
+      ruleKeys.set(key, [...(ruleKeys.get(key) ?? []), capability])
+    for (const name of capability.amounts ?? []) amounts.add(name)
     for (const [key, definition] of Object.entries(capability.commands)) {
       const name = key.includes('/') ? key : `${capability.name}.${key}`
       if (!this.#commands.has(name))

@@ -9,10 +9,13 @@ const exactly = <const T>(allowed: readonly T[]) =>
   arg.custom({}, (value, refuse) =>
     allowed.includes(value as T) ? (value as T) : refuse(`use one of ${allowed.join(', ')}.`),
   )
-const whole = (min: number, max: number) =>
-  arg.custom({}, (value, refuse) =>
-    typeof value === 'number' ? arg.integer({ min, max }).parse(value) : refuse('use a number.'),
+
+function whole(min: number, max: number) {
+  const integer = arg.integer({ min, max })
+  return arg.custom({}, (value, refuse) =>
+    typeof value === 'number' ? integer.parse(value) : refuse('use a number.'),
   )
+}
 
 function registerList() {
   const access = exactly(['rw', 'r', 'w']).optional()
@@ -36,8 +39,12 @@ function registerList() {
   return arg.list(register.map(({ fields, bytes }, refuse) => checkLayout(fields, bytes, refuse)))
 }
 
+/** Built once, and only if some chip has registers. */
+let schema: ReturnType<typeof registerList> | undefined
+
 /** Rejects if the registers of a plugin's chip are not what their type promises. */
 export async function checkRegisters({ name, registers }: Chip): Promise<void> {
   const key = `${name}.registers`
-  await new Validator(arg.object({ [key]: registerList() })).parse({ [key]: registers })
+  schema ??= registerList()
+  await new Validator(arg.object({ [key]: schema })).parse({ [key]: registers })
 }

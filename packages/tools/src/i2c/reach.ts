@@ -16,8 +16,7 @@ function registerRanges(operations: I2cOperation[], declared?: RegisterBytes): R
       // Before a read, a second byte may be data or the rest of a two-byte number.
       const mayBeWide = !declared && write.length > 1 && 'read' in (operations[index + 1] ?? {})
       if (width === 0 || write.length < width || mayBeWide) return [EVERY_VALUE]
-      const [high = 0, low = 0] = [write[0], write[1]]
-      runs.push({ first: width === 1 ? high : high * 256 + low, count: write.length - width })
+      runs.push({ first: Buffer.from(write).readUintBE(0, width), count: write.length - width })
     } else {
       const run = runs.at(-1)
       // The chip's pointer is wherever the last transfer left it.
