@@ -18,26 +18,26 @@ function cachePath(bundle) {
 }
 
 /** V8 checks only lengths. This sum also finds a damaged cache, and one of another build. */
-const checksum = (source, bytecode) => crc32(bytecode, crc32(source))
+const checksum = (sourceSum, bytecode) => crc32(bytecode, sourceSum)
 
-function readCache(path, source) {
+function readCache(path, sourceSum) {
   try {
     const file = fs.readFileSync(path)
     const bytecode = file.subarray(SUM_BYTES)
-    return file.readUint32BE() === checksum(source, bytecode) ? bytecode : undefined
+    return file.readUint32BE() === checksum(sourceSum, bytecode) ? bytecode : undefined
   } catch {
     return undefined
   }
 }
 
 /** An install may be read-only, and a disk full. The next start is then only slower. */
-function writeCache(path, source, script) {
+function writeCache(path, sourceSum, script) {
   const partial = `${path}.${process.pid}`
   try {
     fs.mkdirSync(dirname(path), { recursive: true })
     fs.writeFileSync(partial, '')
     const [sum, bytecode] = [Buffer.alloc(SUM_BYTES), script.createCachedData()]
-    sum.writeUint32BE(checksum(source, bytecode))
+    sum.writeUint32BE(checksum(sourceSum, bytecode))
     fs.writeFileSync(partial, Buffer.concat([sum, bytecode]))
     fs.renameSync(partial, path)
   } catch {
@@ -60,9 +60,10 @@ function onPlainSuccess(save) {
 exports.run = (bundle) => {
   if (process.versions.bun || process.versions.deno) return require(bundle)
   const [path, source] = [cachePath(bundle), fs.readFileSync(bundle)]
-  const cachedData = readCache(path, source)
+  const sourceSum = crc32(source)
+  const cachedData = readCache(path, sourceSum)
   const wrapped = `(function (require, __filename) {${source}\n})`
   const script = new Script(wrapped, { filename: bundle, cachedData })
-  if (!cachedData && ownsInstall(bundle)) onPlainSuccess(() => writeCache(path, source, script))
+  if (!cachedData && ownsInstall(bundle)) onPlainSuccess(() => writeCache(path, sourceSum, script))
   script.runInThisContext()(createRequire(bundle), bundle)
 }

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8'
 import type { Claw } from '@claw/core'
 import { type ResultForm, serveStdio } from '@claw/mcp'
 import { type Command, Option } from 'commander'
@@ -8,6 +7,7 @@ import { interrupt, untilInterrupted } from '../lifetime.js'
 import { admitOperators } from '../operator-socket.js'
 import { note } from '../output.js'
 import type { GlobalFlags } from '../program.js'
+import { keepHeapSmall } from '../small-heap.js'
 
 interface McpFlags {
   printConfig?: string
@@ -27,8 +27,7 @@ async function open(flags: GlobalFlags): Promise<Claw> {
 }
 
 async function serve(flags: GlobalFlags, results?: ResultForm): Promise<void> {
-  // A run of calls makes V8 grow its nursery to 32 MB, a waste on a small board.
-  setFlagsFromString('--semi-space-growth-factor=1')
+  keepHeapSmall()
   const opening = open(flags)
   const stdio = await serveStdio(opening, { results })
   if (process.stdin.isTTY) note(AT_A_TERMINAL)

@@ -1,0 +1,10 @@
+import { setFlagsFromString } from 'node:v8'
+
+/**
+ * For a server. In a run of calls, V8 would grow its nursery to 32 MB and let the rest of the heap
+ * reach four times its live size, which is a waste on a small board.
+ */
+export function keepHeapSmall(): void {
+  setFlagsFromString('--semi-space-growth-factor=1')
+  setFlagsFromString('--optimize-for-size')
+}
