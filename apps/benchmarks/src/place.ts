@@ -24,11 +24,18 @@ tool = "device_status"
 access = "none"
 `
 
-const scratch = mkdtempSync(join(tmpdir(), 'claw-bench-'))
-process.once('exit', () => rmSync(scratch, { recursive: true, force: true }))
+/** Made at its first use, since a program that is killed would leave it behind. */
+let scratch: string | undefined
+
+function createScratch(): string {
+  const folder = mkdtempSync(join(tmpdir(), 'claw-bench-'))
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true }))
+  return folder
+}
 
 /** A folder for one measure, with its config, and a home for its audit log. */
 export function createPlace(config = '') {
+  scratch ??= createScratch()
   const cwd = mkdtempSync(join(scratch, 'place-'))
   writeFileSync(join(cwd, 'claw.toml'), config + POLICY)
   // Only these: NODE_EXTRA_CA_CERTS, say, would add as much to a start as Node itself takes.
