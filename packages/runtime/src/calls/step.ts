@@ -41,7 +41,7 @@ export interface Consent {
 }
 
 export const devicesOf = ({ steps }: Plan): Set<Device> =>
-  new Set(steps.flatMap(({ device }) => device ?? []))
+  new Set(steps.map(({ device }) => device).filter((device) => device !== undefined))
 
 /** A shared tool with a device has no other way to it. A Peripheral's own tool has. */
 export const onlySendsCommands = ({

@@ -1,5 +1,5 @@
-import { constants, existsSync, lstatSync, realpathSync } from 'node:fs'
-import { access, open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises'
+// Through `promises`, the CLI loads that part of Node only in a command that uses a file.
+import { constants, existsSync, promises as fs, lstatSync, realpathSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { ClawError, type Files } from '@claw/core'
@@ -118,17 +118,18 @@ export function createFiles(
   async function replace(path: string, content: Parameters<Files['write']>[1], overwrite: boolean) {
     const mode = checkReplaceable(path, overwrite)
     const partial = join(dirname(path), `.claw-${crypto.randomUUID()}.partial`)
-    const file = await open(partial, 'wx', mode)
+    const file = await fs.open(partial, 'wx', mode)
     try {
       // This restores what the umask took away. A FAT drive has no modes, and may refuse.
       if (mode !== undefined) await file.chmod(mode).catch(() => {})
-      await writeFile(file, content)
+      await fs
+        .writeFile(file, content)
         .then(() => file.sync())
         .finally(() => file.close())
       checkReplaceable(path, overwrite)
-      await rename(partial, path)
+      await fs.rename(partial, path)
     } finally {
-      await rm(partial, { force: true })
+      await fs.rm(partial, { force: true })
     }
   }
 
@@ -138,13 +139,13 @@ export function createFiles(
       if (typedIn === undefined && isInHome(path)) {
         throw new ClawError('denied', `${path} is claw's own, and no tool may read it.`)
       }
-      const stats = await stat(path)
+      const stats = await fs.stat(path)
       if (!stats.isFile()) throw new ClawError('invalid_argument', `${path} is not a plain file.`)
       if (stats.size > maxBytes) {
         const message = `${path} has ${stats.size} bytes, over the limit of ${maxBytes}.`
         throw new ClawError('invalid_argument', message)
       }
-      await access(path, constants.R_OK)
+      await fs.access(path, constants.R_OK)
       return path
     })
 
@@ -153,7 +154,7 @@ export function createFiles(
 
     async read(given, maxBytes) {
       const path = await find(given, maxBytes)
-      return explained(given, () => readFile(path))
+      return explained(given, () => fs.readFile(path))
     },
 
     write: (given, content, { overwrite = false } = {}) =>
@@ -167,9 +168,9 @@ export function createFiles(
       explained(given, async () => {
         const path = locateWritable(given)
         // A read-only file would be emptied, keep its mode, and then not open.
-        if (existsSync(path)) await access(path, constants.W_OK)
+        if (existsSync(path)) await fs.access(path, constants.W_OK)
         await replace(path, new Uint8Array(), overwrite)
-        const file = await open(
+        const file = await fs.open(
           path,
           constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW,
         )

@@ -6,6 +6,9 @@ import type { Rule } from './rule.js'
 /** `maybe` depends on a value that is not known yet. */
 type Match = 'yes' | 'maybe' | 'no'
 
+const either = (a: Match, b: Match) => (a === 'no' || b === 'yes' ? b : a)
+const both = (a: Match, b: Match) => (a === 'yes' || b === 'no' ? b : a)
+
 /** Compares rules with the targets of one device. */
 export class Matcher {
   constructor(
@@ -16,7 +19,8 @@ export class Matcher {
   /** Single values that stand for all of a target: between two of them, no rule starts or ends. */
   samples(target: Target, rules: readonly Rule[]): Target[] {
     let samples = [target]
-    for (const [key, value] of Object.entries(target)) {
+    for (const key in target) {
+      const value = target[key]
       if (typeof value !== 'object' || value === LATER) continue
       const points = this.#pointsIn(toRange(value), key, rules)
       const split: Target[] = []
@@ -45,15 +49,14 @@ export class Matcher {
   /** A rule matches when every key that it has does. A key that stands `alone` is enough. */
   match(rule: Rule, sample: Target): Match {
     if (rule.parts.size === 0) return 'yes'
-    const alone: Match[] = []
-    const together: Match[] = []
+    let alone: Match = 'no'
+    let together: Match | undefined
     for (const key of rule.parts.keys()) {
-      const group = this.#meaningOf(key)?.alone ? alone : together
-      group.push(this.#matchKey(rule, key, sample[key]))
+      const match = this.#matchKey(rule, key, sample[key])
+      if (this.#meaningOf(key)?.alone) alone = either(alone, match)
+      else together = both(together ?? 'yes', match)
     }
-    if (together.length > 0 && !together.includes('no'))
-      alone.push(together.includes('maybe') ? 'maybe' : 'yes')
-    return (['yes', 'maybe'] as const).find((match) => alone.includes(match)) ?? 'no'
+    return either(alone, together ?? 'no')
   }
 
   /** Whether the device has a part that the rule could name. */
