@@ -64,6 +64,8 @@ export interface DeviceView {
 export interface CommandDefinition<Params = never> {
   /** Does no I/O. Throws an error with a `code` to refuse the Command. */
   inspect(params: Params, device: DeviceView): Inspection
+  /** Checks the board's response before a tool gets it. Throws, or may return a corrected one. */
+  checkResponse?(response: never, params: Params): unknown
   /** Joins several of the runtime's own Commands into one, so that outputs go safe together. */
   merge?(params: Params[]): object
 }

@@ -52,7 +52,6 @@ export class EepromBus {
   async #read(addr: number, first: I2cOperation[], len: number): Promise<Uint8Array> {
     const operations = [...first, { read: len }]
     const { reads } = await this.link.send({ name: 'i2c.transfer', params: { addr, operations } })
-    if (reads[0]?.length === len) return reads[0]
-    throw new ClawError('protocol', `the board returned ${reads[0]?.length ?? 0} of ${len} bytes.`)
+    return reads[0] as Uint8Array
   }
 }

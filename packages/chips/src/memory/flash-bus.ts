@@ -36,9 +36,8 @@ export class FlashBus {
     const bytes = new Uint8Array(instruction.length + len)
     bytes.set(instruction)
     const params = { bytes, speedHz: this.speedHz, mode: 0, bits: 8 } as const
-    const reply = (await this.link.send({ name: 'spi.transfer', params })).bytes
-    if (reply.length === bytes.length) return reply.subarray(instruction.length)
-    throw new ClawError('protocol', `the board returned ${reply.length} of ${bytes.length} bytes.`)
+    const reply = await this.link.send({ name: 'spi.transfer', params })
+    return reply.bytes.subarray(instruction.length)
   }
 
   /** For what a write depends on, since SPI has no acknowledgement and no checksum. */

@@ -23,6 +23,21 @@ test("a value outside the part's range comes with a warning", async () => {
   expect(output).toMatch(/temperature_c: -100\nWarning: /)
 })
 
+test('no driver gives a value from a board that returns too few bytes', async () => {
+  const send = async ({ name }) => (name === 'i2c.probe' ? { state: 'ack' } : { reads: [] })
+  const create = ({ name }) => ({
+    ...{ name, boardType: 'short', capabilities: { i2c: { maxBytes: 64 } }, transport: { send } },
+    ...{ connect() {}, disconnect() {}, healthCheck: () => true, tools: () => [] },
+  })
+  const boards = [{ type: 'short', create, discover: () => [{ id: 'short', settings: {} }] }]
+  const { claw } = await start({}, { plugins: [{ name: 'short', apiVersion: 1, boards }] })
+  for (const { name: chip, addresses } of plugin.chips.filter(({ measure }) => measure)) {
+    const args = { device: 'short0', chip, addr: addresses[0], confirm: true }
+    const { error } = await claw.call('sensor_read', args)
+    expect(error, chip).toMatch(/the board returned 0 of \d+ bytes/)
+  }
+})
+
 describe('with SDA stuck low, so that every address answers with zeros', () => {
   const zeros = () => Object.assign(new Latch(), { read: () => 0 })
   const stuckFrom = (first) =>

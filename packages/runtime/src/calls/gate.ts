@@ -1,6 +1,7 @@
 import { type AnyCommand, ClawError, type DeviceUse, type Send } from '@claw/core'
-import { type Device, mayHaveChanged } from '../devices/device.js'
+import type { Device } from '../devices/device.js'
 import type { Latches } from '../devices/latches.js'
+import { mayHaveChanged } from '../devices/sender.js'
 import type { Inspected } from '../plugins/capability-table.js'
 import type { Hooks } from '../plugins/hooks.js'
 import type { PolicyFiles } from '../policy/policy-files.js'
@@ -193,10 +194,12 @@ export class Gate {
     // Set first, so that it also holds for a write that never comes back.
     this.changed ||= writes
     if (writes) this.device.noteWrite()
-    const sending = this.device.send(inspected, signal)
+    const sending = this.device.sender.send(inspected, signal)
     if (inspected.passive) this.onWaiting?.()
     try {
-      return await sending
+      const response = await sending
+      const { checkResponse, command } = inspected
+      return checkResponse?.(response as never, command.params as never) ?? response
     } catch (error) {
       if (writes && !mayHaveChanged(ClawError.from(error))) this.changed = before
       throw error

@@ -114,7 +114,7 @@ async function examine(
   try {
     await device.connection.connect()
     if (!(await device.checkHealth())) return { healthy: false }
-    const status = await device.whileAcquired('reading its status', async () =>
+    const status = await device.sender.whileAcquired('reading its status', async () =>
       device.peripheral?.status?.(),
     )
     return { ...status, healthy: true }

@@ -3,16 +3,13 @@ import {
   type Board,
   type Capabilities,
   ClawError,
-  type Command,
   type DeclaredChip,
   type DeviceInfo,
   type DeviceView,
-  type ErrorCode,
   type Peripheral,
   type RegisterBytes,
 } from '@claw/core'
 import type { AuditLog } from '../audit/audit-log.js'
-import { CallRecord } from '../audit/call-record.js'
 import type { PinSettings } from '../config/schema.js'
 import type { Setup } from '../config/setup.js'
 import { withDeadline } from '../deadline.js'
@@ -26,23 +23,9 @@ import { Notices } from './notices.js'
 import { Outputs } from './outputs.js'
 import { PinTable } from './pin-table.js'
 import { Queue } from './queue.js'
+import { Sender } from './sender.js'
 
 const NO_CAPABILITIES: Capabilities = {}
-
-/** A board refuses with these before any I/O. */
-const HARMLESS: ErrorCode[] = [
-  'invalid_argument',
-  'invalid_config',
-  'confirmation_required',
-  'denied',
-  'unsupported',
-  'busy',
-  'permission',
-  'no_device',
-]
-
-export const mayHaveChanged = ({ code, data }: ClawError): boolean =>
-  Boolean(data?.changed ?? !HARMLESS.includes(code))
 
 /** What every device of a bench shares. */
 export interface DeviceSurroundings {
@@ -76,9 +59,8 @@ export class Device {
   readonly connection: Connection
   readonly pins: PinTable
   readonly outputs: Outputs
+  readonly sender: Sender
   readonly view: DeviceView
-  /** The writes that a Transport has been given, and has not answered. */
-  readonly #writes = new Set<Promise<unknown>>()
   #peripheral?: Peripheral
   #settings: unknown
   /** Its name and aliases, as keys. */
@@ -101,9 +83,10 @@ export class Device {
       prepare: () => this.#prepare(),
       onState: (state, before) => this.#onState(state, before),
     })
+    this.sender = new Sender(this, around)
     this.outputs = new Outputs(
       {
-        sendNow: (command, reason) => this.sendNow([command], reason),
+        sendNow: (command, reason) => this.sender.sendNow([command], reason),
         notify: (message) => this.notify(message),
         onOutput: (output, state) => around.events.emit('output', { device: name, output, state }),
       },
@@ -271,92 +254,6 @@ export class Device {
     return this.around.capabilities.inspect(command, this.view)
   }
 
-  send(inspected: Inspected, signal: AbortSignal): Promise<unknown> {
-    const sending = this.#transmit(inspected, signal)
-    return inspected.reach.writes ? this.#track(sending) : sending
-  }
-
-  /** Resolves when the writes that are on their way now have landed or failed. */
-  writesSettled(): Promise<unknown> {
-    return Promise.allSettled(this.#writes)
-  }
-
-  /**
-   * Sends on the operator's behalf, so neither the queue, policy nor the log can stop it. One
-   * output that fails must not leave the others on, so each is tried before the first failure is thrown.
-   */
-  sendNow(commands: readonly AnyCommand[], reason: string): Promise<void> {
-    const send = async () => {
-      await this.connection.connect()
-      await this.#sendAll(commands, reason)
-    }
-    return this.#track(send())
-  }
-
-  /** Brackets the runtime's own work as a tool call is bracketed. */
-  whileAcquired<T>(what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const signal = AbortSignal.timeout(DEADLINE_MS)
-    const run = async () => {
-      const release = await this.peripheral?.transport?.acquire?.(signal)
-      try {
-        return await work(signal)
-      } finally {
-        await release?.()
-      }
-    }
-    return withDeadline(run, DEADLINE_MS, what)
-  }
-
-  #track<T>(write: Promise<T>): Promise<T> {
-    const settle = () => this.#writes.delete(write)
-    this.#writes.add(write)
-    write.then(settle, settle)
-    return write
-  }
-
-  /** The one place where a Command meets a Transport. */
-  async #transmit({ command, holds }: Inspected, signal: AbortSignal): Promise<unknown> {
-    const transport = this.#peripheral?.transport
-    if (!transport)
-      throw new ClawError('unsupported', 'it has no transport, only tools of its own.')
-    try {
-      const response = await transport.send(command as Command, signal)
-      if (holds.length > 0) this.outputs.record(holds, true)
-      return response
-    } catch (thrown) {
-      const error = ClawError.from(thrown)
-      if (mayHaveChanged(error)) this.outputs.record(holds, false)
-      if (error.code === 'disconnected') void this.connection.disconnect(error)
-      throw thrown
-    }
-  }
-
-  async #sendAll(commands: readonly AnyCommand[], reason: string): Promise<void> {
-    const failures: unknown[] = []
-    const fail = (error: unknown) => void failures.push(error)
-    for (const { merged, parts } of this.around.capabilities.merge(commands)) {
-      await this.#sendLogged(merged, parts, reason).catch(async (error) => {
-        if (parts.length < 2 || !this.connected) return fail(error)
-        for (const part of parts) await this.#sendLogged(part, [part], reason).catch(fail)
-      })
-    }
-    if (failures.length > 0) throw failures[0]
-  }
-
-  async #sendLogged(command: AnyCommand, parts: AnyCommand[], reason: string): Promise<void> {
-    const record = new CallRecord(this.around.audit, 'safe_state', { reason }, { client: 'claw' })
-    record.add(this.name, command)
-    try {
-      const inspected = this.inspect(command)
-      await this.whileAcquired('driving its safe levels', (signal) => this.send(inspected, signal))
-      for (const part of parts) this.outputs.released(part)
-      record.end()
-    } catch (error) {
-      record.end(ClawError.from(error))
-      throw error
-    }
-  }
-
   #usablePeripheral(): Peripheral {
     if (this.#peripheral && !this.#pluginTrouble) return this.#peripheral
     throw this.#pluginTrouble
@@ -367,7 +264,7 @@ export class Device {
     const mistake = this.pins.mistake()
     if (mistake) throw new ClawError('invalid_config', `${source}: ${mistake}`)
     if (oneShot) return
-    await this.#sendAll(this.safeState, 'connect').catch((thrown) => {
+    await this.sender.sendAll(this.safeState, 'connect').catch((thrown) => {
       // A board says `degraded` if only a part of it works, and the operator has allowed that.
       const { message, data } = ClawError.from(thrown)
       if (!data?.degraded) throw thrown

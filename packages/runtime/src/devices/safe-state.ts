@@ -17,7 +17,7 @@ async function runAll(steps: (() => Promise<unknown>)[]): Promise<void> {
 
 function release(device: Device, guarded: boolean, reason: string): Promise<void> {
   const holds = device.outputs.active.filter((hold) => isGuarded(hold) === guarded)
-  return device.sendNow(
+  return device.sender.sendNow(
     holds.map((hold) => hold.release),
     reason,
   )
@@ -26,11 +26,11 @@ function release(device: Device, guarded: boolean, reason: string): Promise<void
 async function driveSafe(device: Device, reason: string, thorough: boolean): Promise<void> {
   await device.connection.connect()
   await runAll([
-    () => device.sendNow(device.safeState, reason),
+    () => device.sender.sendNow(device.safeState, reason),
     () => release(device, true, reason),
     async () => {
       if (!device.peripheral?.makeSafe) return
-      await device.whileAcquired('making it safe', async (signal) =>
+      await device.sender.whileAcquired('making it safe', async (signal) =>
         device.peripheral?.makeSafe?.(signal, { exiting: !thorough }),
       )
     },
@@ -76,7 +76,7 @@ export async function stopDevice(
   device.outputs.cancelStarts()
   const turn = device.queue.take()
   let hasLanded = false
-  const landed = device.writesSettled().then(() => {
+  const landed = device.sender.writesSettled().then(() => {
     hasLanded = true
   })
   const calm = Promise.all([turn, landed])

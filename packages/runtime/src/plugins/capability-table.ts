@@ -20,6 +20,7 @@ export interface Inspected {
   readonly passive: boolean
   readonly holds: readonly Hold[]
   readonly tidies: boolean
+  readonly checkResponse?: CommandDefinition['checkResponse']
 }
 
 const UNKNOWN_COMMAND: CommandDefinition = {
@@ -104,6 +105,7 @@ export class CapabilityTable {
       passive: inspection.passive === true,
       holds,
       tidies: inspection.tidies === true,
+      checkResponse: definition.checkResponse,
     }
   }
 

@@ -221,13 +221,18 @@ describe('a slip in a plugin that is plain JavaScript', () => {
   test.each([
     ['gpio_read', { pin: 'P' }, { values: ['0'] }],
     ['gpio_read', { pin: 'P' }, [0]],
+    ['gpio_wait', { pin: 'P', timeout_ms: 10 }, { edge: 'rising' }],
     ['adc_read', { pin: 'P' }, { volts: Number.NaN }],
+    ['i2c_scan', {}, { state: true }],
+    ['i2c_read', { addr: 0x48, len: 2 }, { reads: [Uint8Array.of(1)] }],
     ['spi_transfer', { data: '9f 00', confirm }, { bytes: Uint8Array.of(1), speedHz: 1 }],
   ])('%s %j is no success when the board answers %j', async (name, args, answer) => {
     const pins = [{ name: 'P' }]
-    const capabilities = { gpio: { pins }, adc: { pins }, spi: { maxBytes: 16 } }
+    const bus = { maxBytes: 16 }
+    const capabilities = { gpio: { pins }, adc: { pins }, spi: bus, i2c: bus }
     const boards = [board('odd', { capabilities, transport: { send: async () => answer } })]
     const { call } = await start({ plugins: [plugin('odd', { boards })] })
-    expect(await call(name, args)).toMatchObject({ code: 'protocol' })
+    const error = expect.stringContaining('the board returned')
+    expect(await call(name, args)).toMatchObject({ code: 'protocol', error })
   })
 })

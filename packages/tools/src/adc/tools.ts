@@ -1,4 +1,4 @@
-import { arg, ClawError, defineTool } from '@claw/core'
+import { arg, defineTool } from '@claw/core'
 import { pinTitle, rounded } from '../pin-text.js'
 import { ok } from '../result.js'
 
@@ -12,9 +12,6 @@ export const adcRead = defineTool({
   async execute(args, context) {
     const pin = context.pin(args.pin, 'adc')
     const reading = await context.send({ name: 'adc.read', params: { pin: pin.name } })
-    if (!Number.isFinite(reading?.volts)) {
-      throw new ClawError('protocol', 'the board returned no voltage: { volts } must be a number.')
-    }
     const raw = reading.raw === undefined ? '' : ` (raw ${reading.raw})`
     const output = `${pinTitle(pin)} reads ${rounded(reading.volts)} V${raw}`
     return ok(output, { pin: pin.name, ...reading })

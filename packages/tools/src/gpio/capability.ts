@@ -1,7 +1,9 @@
 import type { CapabilityDefinition, Commands } from '@claw/core'
 import { malformed } from '../bus.js'
+import { toLevel } from '../responses.js'
 import { driveCommand, pinHold, pinRuleKeys, restingState } from './holds.js'
 
+type Read = Commands['gpio.read']
 type Write = Commands['gpio.write']['params']
 
 export const gpioCapability: CapabilityDefinition = {
@@ -9,7 +11,7 @@ export const gpioCapability: CapabilityDefinition = {
   pins: { drives: true },
   commands: {
     read: {
-      inspect(params: Commands['gpio.read']['params'], device) {
+      inspect(params: Read['params'], device) {
         const pins = params.pins.map((pin) => device.pin(pin, 'gpio').name)
         return {
           effect: params.pull === undefined ? 'read' : 'adjust',
@@ -17,6 +19,12 @@ export const gpioCapability: CapabilityDefinition = {
           params: { pins },
         }
       },
+      checkResponse: (
+        response: Partial<Read['response']> | undefined,
+        { pins }: Read['params'],
+      ) => ({
+        values: pins.map((_, index) => toLevel(response?.values?.[index], 'values')),
+      }),
     },
     write: {
       inspect({ pins, forMs }: Write, device) {
@@ -38,6 +46,10 @@ export const gpioCapability: CapabilityDefinition = {
         const pin = device.pin(params.pin, 'gpio').name
         return { effect: 'read', passive: true, targets: [{ pins: pin }], params: { pin } }
       },
+      checkResponse: (response?: Commands['gpio.wait']['response']) => ({
+        ...response,
+        value: toLevel(response?.value, 'value'),
+      }),
     },
   },
   ruleKeys: pinRuleKeys,

@@ -1,12 +1,4 @@
-import {
-  arg,
-  ClawError,
-  type Commands,
-  defineTool,
-  type Level,
-  type ResolvedPin,
-  type Send,
-} from '@claw/core'
+import { arg, type Commands, defineTool, type Level, type ResolvedPin, type Send } from '@claw/core'
 import { levelName, levelText, pinTitle } from '../pin-text.js'
 import { ok } from '../result.js'
 import { isGuarded, restingState } from './holds.js'
@@ -14,12 +6,8 @@ import { isGuarded, restingState } from './holds.js'
 type Pull = Commands['gpio.read']['params']['pull']
 
 async function readLevel(send: Send, pin: ResolvedPin, pull?: Pull): Promise<Level> {
-  const reply = await send({ name: 'gpio.read', params: { pins: [pin.name], pull } })
-  // A plugin in plain JavaScript may return anything, and "0" would read as high.
-  const value: unknown = reply?.values?.[0]
-  if (value === 0 || value === false) return 0
-  if (value === 1 || value === true) return 1
-  throw new ClawError('protocol', 'the board returned no level: { values } must hold 0 or 1.')
+  const { values } = await send({ name: 'gpio.read', params: { pins: [pin.name], pull } })
+  return values[0] as Level
 }
 
 const setting = (pin: ResolvedPin, value: Level, forMs?: number) =>

@@ -7,7 +7,10 @@ import {
   type RegisterBytes,
 } from '@claw/core'
 import { busPinEffects, checkBytes, describeMaxBytes, EVERY_VALUE, malformed } from '../bus.js'
+import { badResponse, checkLength } from '../responses.js'
 import { transferTargets } from './reach.js'
+
+type Transfer = Commands['i2c.transfer']
 
 function checkAddress(addr: number): number {
   if (Number.isInteger(addr) && addr >= limits.firstAddress && addr <= limits.lastAddress)
@@ -36,14 +39,26 @@ export const i2cCapability: CapabilityDefinition = {
         effect: 'read',
         targets: [{ addr: checkAddress(addr) }],
       }),
+      checkResponse(response?: Commands['i2c.probe']['response']) {
+        if (response && ['ack', 'nack', 'busy'].includes(response.state)) return
+        throw badResponse('no answer to a probe: { state } must be "ack", "nack" or "busy"')
+      },
     },
     transfer: {
-      inspect({ addr, operations }: Commands['i2c.transfer']['params'], device) {
+      inspect({ addr, operations }: Transfer['params'], device) {
         const width = device.registerBytes(checkAddress(addr))
         return {
           effect: writesData(operations, width ?? 1) ? 'write' : 'read',
           targets: transferTargets(addr, operations, width),
         }
+      },
+      checkResponse(
+        response: Partial<Transfer['response']> | undefined,
+        params: Transfer['params'],
+      ) {
+        const lengths = params.operations.filter((each) => 'read' in each).map(({ read }) => read)
+        const reads = lengths.map((len, index) => checkLength(response?.reads?.[index], len))
+        return { reads }
       },
     },
   },

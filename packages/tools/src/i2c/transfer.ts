@@ -1,4 +1,4 @@
-import { ClawError, type I2cOperation, type Send } from '@claw/core'
+import type { I2cOperation, Send } from '@claw/core'
 
 /** A register number as it goes on the wire, high byte first. */
 export const toPointer = (register: number, width: number): Uint8Array =>
@@ -15,9 +15,8 @@ export const writeOperations = (pointer: Uint8Array, data: Uint8Array): I2cOpera
 
 export async function readAt(send: Send, addr: number, pointer: Uint8Array, len: number) {
   const params = { addr, operations: readOperations(pointer, len) }
-  const [bytes] = (await send({ name: 'i2c.transfer', params })).reads
-  if (bytes?.length === len) return bytes
-  throw new ClawError('protocol', `the board returned ${bytes?.length ?? 0} of ${len} bytes.`)
+  const { reads } = await send({ name: 'i2c.transfer', params })
+  return reads[0] as Uint8Array
 }
 
 export async function writeAt(send: Send, addr: number, pointer: Uint8Array, data: Uint8Array) {

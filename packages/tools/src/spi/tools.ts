@@ -1,13 +1,4 @@
-import {
-  arg,
-  ClawError,
-  defineTool,
-  type Field,
-  formatBytes,
-  formatHex,
-  limits,
-  toHex,
-} from '@claw/core'
+import { arg, defineTool, type Field, formatBytes, formatHex, limits, toHex } from '@claw/core'
 import { ok } from '../result.js'
 import { checkTransferSize } from '../transfer-size.js'
 import { withoutRange } from '../without-range.js'
@@ -64,10 +55,6 @@ export const spiTransfer = defineTool({
     const padded = Buffer.concat([bytes], bytes.length + read_len)
     const params = { bytes: padded, speedHz: speed, mode, bits }
     const { bytes: received, speedHz } = await send({ name: 'spi.transfer', params })
-    if (received?.length !== padded.length) {
-      const count = `${received?.length ?? 0} of ${padded.length}`
-      throw new ClawError('protocol', `the board returned ${count} bytes.`)
-    }
     const rate = speedHz !== speed && `Clocked at ${speedHz} Hz`
     const output = [formatBytes(received), rate, warning].filter(Boolean).join('\n')
     return ok(output, { hex: toHex(received), speed: speedHz })
