@@ -1,4 +1,4 @@
-import { type CallOptions, type Claw, ClawError } from '@claw/core'
+import { type CallOptions, type Claw, ClawError, type ToolResult } from '@claw/core'
 import { serveSocket } from '@claw/mcp'
 import { type BenchIdentity, identifyBench } from '@claw/runtime'
 import { benchOptions, bootBench } from './bench.js'
@@ -25,6 +25,19 @@ function followReloads(claw: Claw, bench: BenchIdentity): Claw {
   return { ...claw, call: call as Claw['call'] }
 }
 
+/** A client can connect before a waiting approver has attached, so its calls wait until then. */
+function serveAfterApprovers(claw: Claw, bench: BenchIdentity) {
+  let isOpen = false
+  const call = (tool: string, args?: object, options?: CallOptions): Promise<ToolResult> =>
+    isOpen || tool === 'operator/attach_approver'
+      ? claw.call(tool, args, options)
+      : opening.then(() => claw.call(tool, args, options))
+  const opening = serveSocket({ ...claw, call: call as Claw['call'] }, bench).finally(() => {
+    isOpen = true
+  })
+  return opening
+}
+
 /** Boots the bench that the flags name, and lets other processes join it. `busy` if it has a server. */
 export async function serveBench(flags: GlobalFlags): Promise<ServedBench> {
   if (process.platform === 'win32') {
@@ -37,7 +50,7 @@ export async function serveBench(flags: GlobalFlags): Promise<ServedBench> {
   const bench = await identifyBench(flags.config, await benchOptions(flags))
   const claw = followReloads(await bootBench(flags, { stays: true, served: true }), bench)
   try {
-    const socket = await serveSocket(claw, bench)
+    const socket = await serveAfterApprovers(claw, bench)
     const close = () => claw.close().then(socket.close)
     return { claw, home: bench.home, socket: socket.path, close }
   } catch (error) {

@@ -1,9 +1,19 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { runClaw } from '@claw/fixtures'
-import { describe, expect, it, vi } from 'vitest'
+import { join as joinBench, watchForServers } from '@claw/mcp'
+import { locateBench } from '@claw/runtime'
+import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { startClaw } from './cli-process.js'
-import { connectAgent, createPumpBench, PUMP_ON, runJson, startServer } from './mcp-process.js'
+import {
+  connectAgent,
+  createPumpBench,
+  PUMP_ON,
+  runJson,
+  startBareMcp,
+  startServer,
+} from './mcp-process.js'
 
 const ASK = '[policy]\naccess = "ask"\n'
 const LATCHED = { code: 'denied', data: { latched: true } }
@@ -90,6 +100,54 @@ describe('an operator', { timeout: 120_000 }, () => {
     await monitor.shows('OK')
     const read = await agent.callTool({ name: 'serial_read', arguments: { until: ['OK'] } })
     expect(read.isError).toBeFalsy()
+  })
+
+  it('is asked about the very first call of each agent that starts', async () => {
+    const bench = createPumpBench({ config: ASK })
+    const approver = startClaw('approve', { ...bench, terminal: true })
+    await approver.shows('Waiting for')
+    for (let agents = 1; agents <= 4; agents++) {
+      const agent = await startBareMcp('mcp', bench)
+      const answer = agent.call(PUMP_ON)
+      const question = approver.shows(new RegExp(`#${agent.child.pid}: .*Go ahead`, 's'))
+      expect(await Promise.race([answer, question.then(() => 'asked')])).toBe('asked')
+      await approver.type('y\r')
+      expect(JSON.stringify(await answer)).toContain('set high')
+      agent.child.stdin.end()
+      await agent.status
+    }
+  })
+
+  it('is waited for by a client that connects while its server starts', async () => {
+    const bench = createPumpBench({ config: ASK })
+    const config = join(bench.cwd, 'claw.toml')
+    const sent = []
+    const endWatch = await watchForServers(locateBench(config), async () => {
+      const [client, approver] = [
+        await joinBench(config),
+        await joinBench(config, { operator: true }),
+      ]
+      onTestFinished(() => Promise.all([client.close(), approver.close()]))
+      sent.push(client.call(PUMP_ON.name, PUMP_ON.arguments))
+      await sleep(200)
+      await approver.call('operator/attach_approver')
+    })
+    onTestFinished(endWatch)
+    await startServer('', bench)
+    await expect
+      .poll(async () => (await runJson('who', bench)).data.approvals, { timeout: 20_000 })
+      .toHaveLength(1)
+    await runJson('stop', bench)
+    expect(await sent[0]).toMatchObject({ code: 'cancelled' })
+  })
+
+  it.each(['SIGKILL', 'SIGSTOP'])('who has had %s keeps no call waiting', async (signal) => {
+    const bench = createPumpBench({ config: ASK })
+    const approver = startClaw('approve', { ...bench, terminal: true })
+    await approver.shows('Waiting for')
+    approver.child.kill(signal)
+    const agent = await connectAgent([], bench)
+    expect((await agent.callTool(PUMP_ON)).structuredContent.error).toContain('nobody to ask')
   })
 
   it('answers for an agent that starts later and has no forms, and never by typing ahead', async () => {

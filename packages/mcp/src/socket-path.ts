@@ -1,4 +1,12 @@
-import { existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs'
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
 import type { BenchLocation } from '@claw/runtime'
@@ -12,19 +20,23 @@ export function socketPath({ home, key }: BenchLocation): string {
 }
 
 const OPERATOR_SUFFIX = '.operator.sock'
+/** It does not end in `.sock`, which `hasSockets` would take for a server. */
+const WATCHER_SUFFIX = '.watcher'
 
-/** Several `claw mcp` may run with one config, so each has a socket of its own. */
-export const newOperatorSocketPath = (bench: BenchLocation): string =>
-  socketPath(bench).replace(
-    /\.sock$/,
-    `.${Date.now().toString(36)}-${process.pid}${OPERATOR_SUFFIX}`,
-  )
+/** Several `claw mcp` or approvers may run with one config, so each has a socket of its own. */
+const newOwnPath = (bench: BenchLocation, suffix: string): string =>
+  socketPath(bench).replace(/\.sock$/, `.${Date.now().toString(36)}-${process.pid}${suffix}`)
+
+export const newOperatorSocketPath = (bench: BenchLocation) => newOwnPath(bench, OPERATOR_SUFFIX)
+export const newWatcherSocketPath = (bench: BenchLocation) => newOwnPath(bench, WATCHER_SUFFIX)
+export const findOperatorSockets = (bench: BenchLocation) => findOwnPaths(bench, OPERATOR_SUFFIX)
+export const findWatcherSockets = (bench: BenchLocation) => findOwnPaths(bench, WATCHER_SUFFIX)
 
 /** The newest first. */
-export function findOperatorSockets(bench: BenchLocation): string[] {
+function findOwnPaths(bench: BenchLocation, suffix: string): string[] {
   const path = socketPath(bench)
   return readdirSync(dirname(path))
-    .filter((name) => name.startsWith(basename(path, 'sock')) && name.endsWith(OPERATOR_SUFFIX))
+    .filter((name) => name.startsWith(basename(path, 'sock')) && name.endsWith(suffix))
     .sort()
     .reverse()
     .map((name) => join(dirname(path), name))
@@ -34,6 +46,12 @@ export function findOperatorSockets(bench: BenchLocation): string[] {
 export function hasSockets({ home }: BenchLocation): boolean {
   const folder = join(home, 'run')
   return existsSync(folder) && readdirSync(folder).some((name) => name.endsWith('.sock'))
+}
+
+/** Only this user may reach the sockets in it. */
+export function makeSocketFolder(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+  chmodSync(dirname(path), 0o700)
 }
 
 /** Gives `use` a name for the socket that the kernel can take, however deep its folder is. */

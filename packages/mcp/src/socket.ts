@@ -1,14 +1,20 @@
 import { once } from 'node:events'
-import { chmodSync, closeSync, mkdirSync, openSync, rmSync } from 'node:fs'
+import { chmodSync, closeSync, openSync, rmSync } from 'node:fs'
 import type { Socket } from 'node:net'
-import { dirname } from 'node:path'
 import { type Claw, ClawError } from '@claw/core'
 import type { BenchIdentity } from '@claw/runtime'
-import { newOperatorSocketPath, socketPath, withShortPath } from './socket-path.js'
+import { notifyWatchers } from './server-watch.js'
+import {
+  makeSocketFolder,
+  newOperatorSocketPath,
+  socketPath,
+  withShortPath,
+} from './socket-path.js'
 
 /**
  * Serves a bench on the private socket where `join` looks for it. `bench` is what `identifyBench`
  * returned before the bench was booted. Rejects with `busy` if it has a server already.
+ * It resolves once each waiting `claw approve` has attached.
  *
  * With `operatorsOnly`, the socket is this process's own, and only an operator's `join` finds it.
  * `isIdle` tells operators whether the process has yet to touch a device.
@@ -46,6 +52,7 @@ export async function serveSocket(
     unlock?.()
     throw cannotListen(path, error)
   }
+  await notifyWatchers(bench)
 
   return {
     path,
@@ -63,8 +70,7 @@ export async function serveSocket(
 
 function makeFolder(path: string): void {
   try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
-    chmodSync(dirname(path), 0o700)
+    makeSocketFolder(path)
   } catch (error) {
     throw cannotListen(path, error)
   }

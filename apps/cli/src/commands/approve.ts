@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Claw, ClawError } from '@claw/core'
+import { watchForServers } from '@claw/mcp'
+import { locateBench } from '@claw/runtime'
 import type { Command } from 'commander'
+import { benchOptions, isRemote } from '../bench.js'
 import { interrupted } from '../lifetime.js'
 import { AS_OPERATOR, joinAsOperator } from '../operator.js'
 import { note, report, warn } from '../output.js'
@@ -33,11 +36,24 @@ const pause = (ms: number) => sleep(ms, undefined, { signal: interrupted }).catc
 class Approver {
   private readonly joined = new Map<string, Claw>()
   private isAttached?: boolean
+  private polling: Promise<unknown> = Promise.resolve()
 
   constructor(private readonly flags: GlobalFlags) {}
 
   /** The questions that wait now. Attaching again each time also repairs a lost connection. */
-  async poll(): Promise<Question[]> {
+  poll(): Promise<Question[]> {
+    // One at a time, or a new process would be joined twice.
+    const questions = this.polling.then(() => this.attachToAll())
+    this.polling = questions.catch(() => {})
+    return questions
+  }
+
+  async close(): Promise<void> {
+    await this.polling
+    await Promise.all([...this.joined.values()].map((claw) => claw.close()))
+  }
+
+  private async attachToAll(): Promise<Question[]> {
     const onFailure = (error: ClawError) => {
       // A server that has been reached once may be restarting.
       if (error.code !== 'disconnected' || this.isAttached === undefined) throw error
@@ -48,10 +64,6 @@ class Approver {
     if (isAttached !== this.isAttached) note(isAttached ? ATTACHED : NO_BENCH)
     this.isAttached = isAttached
     return waiting.flat()
-  }
-
-  async close(): Promise<void> {
-    await Promise.all([...this.joined.values()].map((claw) => claw.close()))
   }
 
   private async attach(address: string, claw: Claw): Promise<Question[]> {
@@ -96,10 +108,18 @@ async function ask(approver: Approver, question: Question, flags: GlobalFlags): 
   else warn(result.error)
 }
 
+/** A process that starts on this machine then takes no call until `approver` has attached. */
+async function attachAtEachStart(approver: Approver, flags: GlobalFlags) {
+  if (isRemote(flags) || process.platform === 'win32') return undefined
+  const bench = locateBench(flags.config, await benchOptions(flags))
+  return watchForServers(bench, () => approver.poll())
+}
+
 export function define(command: Command, flags: GlobalFlags): void {
   command.action(async () => {
     if (!canAsk()) throw new ClawError('invalid_argument', NO_TERMINAL)
     const approver = new Approver(flags)
+    const endWatch = await attachAtEachStart(approver, flags)
     // Keys that are typed while no question shows are thrown away.
     process.stdin.resume()
     try {
@@ -108,6 +128,7 @@ export function define(command: Command, flags: GlobalFlags): void {
         await (question ? ask(approver, question, flags) : pause(POLL_MS))
       }
     } finally {
+      endWatch?.()
       await approver.close()
     }
   })
