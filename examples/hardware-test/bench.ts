@@ -6,16 +6,16 @@ import { boot } from '@claw/runtime'
 import { onTestFinished } from 'vitest'
 
 /** `claw lock` sets CLAW_LOCK. Without it, no test touches hardware. */
-export const onHardware = Boolean(process.env.CLAW_LOCK)
+export const isLocked = Boolean(process.env.CLAW_LOCK)
 
 /** The bench for one test. The test's outputs are turned off when it ends, even if it fails. */
 export function openBench() {
-  return onHardware ? joinLockedBench() : bootTwin()
+  return isLocked ? joinLockedBench() : bootTwin()
 }
 
 async function joinLockedBench() {
   const claw = await join()
-  if (!claw) throw new Error('The real bench is not locked. For a twin, leave out `claw lock`.')
+  if (!claw) throw new Error('CLAW_LOCK is set, but that lock has ended.')
   onTestFinished(async () => {
     const stop = await claw.call('device_stop')
     await claw.close()

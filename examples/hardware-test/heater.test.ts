@@ -1,6 +1,6 @@
 import type { Tmp102, Twin } from '@claw/sim'
 import { expect, test } from 'vitest'
-import { onHardware, openBench } from './bench.js'
+import { isLocked, openBench } from './bench.js'
 
 const HEATER_ON = { pin: 'heater', value: 'on', confirm: true } as const
 
@@ -20,8 +20,8 @@ test('a stop turns the heater off', async () => {
   expect((await claw.call('gpio_read', { pin: 'heater' })).data.value).toBe(0)
 })
 
-// Only a twin can be overheated safely.
-test.skipIf(onHardware)('the interlock turns the heater off above 60 °C', async () => {
+// Only a twin in this process can be overheated.
+test.skipIf(isLocked)('the interlock turns the heater off above 60 °C', async () => {
   const claw = await openBench()
   const pico = claw.twin?.<Twin>('pico') ?? expect.unreachable()
   await claw.call('gpio_write', HEATER_ON)

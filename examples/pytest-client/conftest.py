@@ -8,7 +8,7 @@ from claw_client import Claw
 
 @pytest.fixture
 def claw():
-    """The real bench under `claw lock`, which sets CLAW_LOCK. Otherwise, a twin."""
+    """The locked bench under `claw lock`, which sets CLAW_LOCK. Otherwise, a twin."""
     flags = [] if os.environ.get("CLAW_LOCK") else ["--twin"]
     with closing(Claw(*flags)) as bench:
         yield bench

@@ -5,7 +5,7 @@ import { boot } from '@claw/runtime'
 import { fleetOf, loadFleet } from './fleet.js'
 import { keepTimersRunning, untilInterrupted } from './lifetime.js'
 import { note, warn } from './output.js'
-import type { GlobalFlags } from './program.js'
+import { type GlobalFlags, lockedSimulation } from './program.js'
 
 interface Use {
   /** The command lives on to guard its outputs, and closing drives the safe state. */
@@ -53,7 +53,9 @@ export function remoteEnv(flags: GlobalFlags): Record<string, string | undefined
 export async function joinOptions(flags: GlobalFlags) {
   // Here, a missing package is explained with the command that installs it.
   if (fleetOf(flags)) await loadFleet()
-  return { ...(await benchOptions(flags)), env: { ...process.env, ...remoteEnv(flags) } }
+  // The flags already include what `claw lock` passed on.
+  const env = { ...process.env, ...remoteEnv(flags), CLAW_LOCK_SIM: undefined }
+  return { ...(await benchOptions(flags)), env }
 }
 
 /** The bench that the flags name, held by this process. */
@@ -74,7 +76,13 @@ export const joinBench = async (flags: GlobalFlags, { allowStale, operator }: Us
   join(flags.config, { ...(await joinOptions(flags)), allowStale, operator })
 
 const LOCK_IS_ELSEWHERE =
-  'CLAW_LOCK is set, but no server holds this bench, so that lock has ended or is for another bench. Give this command the same --sim, --twin or --config as `claw lock`.'
+  'CLAW_LOCK is set, but no server holds this bench, so that lock has ended or is for another bench. Run this command under a new `claw lock`, with the same config.'
+
+/** A command under a lock may still start a simulation other than the locked one. */
+function needsLockedBench({ sim, twin }: GlobalFlags): boolean {
+  if (!process.env.CLAW_LOCK?.trim()) return false
+  return !(sim || twin) || lockedSimulation() === (sim ? 'sim' : 'twin')
+}
 
 /** The bench for a command. `served` says that a server holds it, and this process has joined. */
 export async function openBench(
@@ -83,9 +91,7 @@ export async function openBench(
 ): Promise<{ claw: Claw; served: boolean }> {
   const joined = await joinBench(flags, use)
   if (joined) return { claw: joined, served: true }
-  if (process.env.CLAW_LOCK?.trim() && !flags.sim && !flags.twin) {
-    throw new ClawError('denied', LOCK_IS_ELSEWHERE)
-  }
+  if (needsLockedBench(flags)) throw new ClawError('denied', LOCK_IS_ELSEWHERE)
   return { claw: await bootBench(flags, use), served: false }
 }
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Claw, ClawError, type ToolResult } from '@claw/core'
 import { locateBench } from '@claw/runtime'
-import { isRemote, joinBench, joinOptions, remoteEnv } from './bench.js'
+import { benchOptions, isRemote, joinBench, joinOptions, remoteEnv } from './bench.js'
 import { fleetOf, type Labels, loadFleet, needFleet } from './fleet.js'
 import { interrupted } from './lifetime.js'
 import { AS_OPERATOR, combine } from './operator.js'
@@ -122,11 +122,21 @@ async function takeAnyBench(
   return holdLock({ claw, isOwn: false, close: claw.close }, lock, { ...env, CLAW_BENCH: bench })
 }
 
+/** The variables that lead another process to the bench that the flags name. */
+async function benchEnv(flags: GlobalFlags): Promise<HeldLock['env']> {
+  const { only, twin } = await benchOptions(flags)
+  return {
+    ...remoteEnv(flags),
+    CLAW_CONFIG: locateBench(flags.config).configFile,
+    CLAW_LOCK_SIM: twin ? 'twin' : only?.map(({ name }) => name).join(),
+  }
+}
+
 /** Locks devices of the bench that the flags name, and serves that bench if nothing else does. */
 export async function takeLock(flags: GlobalFlags, request: LockRequest): Promise<HeldLock> {
   const { devices, waitMs, labels } = request
   const endMs = performance.now() + waitMs
-  const env = { ...remoteEnv(flags), CLAW_CONFIG: locateBench(flags.config).configFile }
+  const env = await benchEnv(flags)
   if (labels) return takeAnyBench(flags, { ...request, labels }, env)
   const fleet = fleetOf(flags)
   if (fleet && !fleet.bench) {

@@ -69,10 +69,26 @@ export function createProgram(laterFlags = LATER_FLAGS): Command {
     .exitOverride()
 }
 
+/** The flag with which `claw lock` chose a simulated bench for this process, if it did. */
+export function lockedSimulation(): 'sim' | 'twin' | undefined {
+  const simulated = process.env.CLAW_LOCK?.trim() && process.env.CLAW_LOCK_SIM?.trim()
+  if (!simulated) return undefined
+  return simulated === 'twin' ? 'twin' : 'sim'
+}
+
+function inheritSimulation(program: Command): void {
+  const inherited = lockedSimulation()
+  if (!inherited) return
+  const { sim, twin, server, nats, bench } = program.opts<GlobalFlags>()
+  if ((sim ?? twin ?? server ?? nats ?? bench) === undefined)
+    program.setOptionValue(inherited, true)
+}
+
 /** Sets the program's flags, and returns the other words in order. `help X` is `X --help`. */
 export function takeGlobalFlags(program: Command, argv: string[]): string[] {
   const end = argv.includes('--') ? argv.indexOf('--') : argv.length
   const { operands, unknown } = program.parseOptions(argv.slice(0, end))
+  inheritSimulation(program)
   if (operands[0] === 'help') return [...operands.slice(1), '--help']
   return [...operands, ...unknown, ...argv.slice(end)]
 }

@@ -74,6 +74,38 @@ describe('claw lock', { timeout: 120_000 }, () => {
   })
 })
 
+describe.each([
+  ['--twin', 'pump', 'relay0'],
+  ['--sim', '13', 'sim0'],
+])('claw lock %s', { timeout: 120_000 }, (flag, pin, device) => {
+  it('gives its bench to claw commands and to join(), which need no flag', async () => {
+    const bench = createPumpBench()
+    const mcp = new URL('../../mcp/dist/index.js', import.meta.url)
+    const read = `const claw = await (await import('${mcp}')).join()
+      const { data } = await claw.call('gpio_read', { device: '${device}', pin: '${pin}' })
+      console.log('joined, and read', data.value)`
+    writeFileSync(join(bench.cwd, 'read.mjs'), read)
+    const script = `${claw} gpio write ${pin} high --yes && "${process.execPath}" read.mjs`
+    const run = await runClaw(['lock', flag, '--', 'sh', '-c', script], bench)
+    expect(run).toMatchObject({ status: 0, stdout: expect.stringContaining('joined, and read 1') })
+    expect(bench.levels()).toEqual([])
+  })
+
+  it('refuses a command that outlives the lock, and leaves the real bench alone', async () => {
+    const bench = createPumpBench()
+    const print = [process.execPath, '-p', 'JSON.stringify(process.env)']
+    const env = JSON.parse((await runClaw(['lock', flag, '--', ...print], bench)).stdout)
+    const late = await runJson(`gpio write ${pin} high --for-ms 1 --yes`, { ...bench, env })
+    expect(late.error).toContain('CLAW_LOCK is set')
+    expect(bench.levels()).toEqual([])
+  })
+})
+
+it("a command's own --sim beats the --twin of its lock", async () => {
+  const line = ['lock', '--twin', '--', process.execPath, CLAW, 'device', 'list', '--sim']
+  expect((await runClaw(line, createPumpBench())).stdout).toContain('sim0')
+}, 120_000)
+
 it('`claw device lock` is refused beside a server, where its end would stop the bench', async () => {
   const bench = createPumpBench()
   await startServer('', bench)

@@ -31,6 +31,15 @@ test('under claw lock, hardware-test uses the locked bench', async () => {
   expect(output).toContain('2 passed | 1 skipped (3)')
 })
 
+test('under claw lock --twin, hardware-test joins that twin', async () => {
+  const { status, output } = await runLine(
+    'claw lock --twin -- npm test',
+    copyExample('hardware-test'),
+  )
+  expect(status, output).toBe(0)
+  expect(output).toContain('2 passed | 1 skipped (3)')
+})
+
 test('the README lists every example', () => {
   const listed = [...read('examples/README.md').matchAll(/^\| \[`(.*?)`/gm)].map(([, name]) => name)
   expect(readdirSync(join(ROOT, 'examples')).sort()).toEqual([...listed, 'README.md'].sort())

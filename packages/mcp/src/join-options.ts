@@ -24,6 +24,17 @@ export interface JoinEachOptions extends JoinOptions {
   joined?: Map<string, Claw>
 }
 
+/**
+ * The options for the simulated bench that `claw lock` holds, unless these choose their own.
+ * `CLAW_LOCK_SIM` is "twin", or the plugins for `only`.
+ */
+export function onLockedBench<Options extends JoinOptions>(options: Options): Options {
+  const { env = process.env, only, twin } = options
+  const simulated = inheritedLock(options) && env.CLAW_LOCK_SIM?.trim()
+  if (!simulated || only || twin) return options
+  return { ...options, ...(simulated === 'twin' ? { twin: true } : { only: simulated.split(',') }) }
+}
+
 /** The lock that `claw lock` holds for this process. */
 export const inheritedLock = ({ env = process.env }: JoinOptions): string | undefined =>
   env.CLAW_LOCK?.trim() || undefined

@@ -3,7 +3,12 @@ import { existsSync, rmSync } from 'node:fs'
 import type { Socket } from 'node:net'
 import { type Claw, ClawError } from '@claw/core'
 import { type Config, identifyBench, locateBench } from '@claw/runtime'
-import { inheritedLock, type JoinEachOptions, type JoinOptions } from './join-options.js'
+import {
+  inheritedLock,
+  type JoinEachOptions,
+  type JoinOptions,
+  onLockedBench,
+} from './join-options.js'
 import { findOperatorSockets, hasSockets, socketPath, withShortPath } from './socket-path.js'
 import { joinStream } from './stream.js'
 
@@ -14,6 +19,7 @@ import { joinStream } from './stream.js'
  * `invalid_config` if the policy on disk is not the server's. Given a URL, or with `CLAW_SERVER`
  * set, it joins `claw serve --http` there, and rejects if it cannot connect. With `CLAW_NATS`
  * set, it joins that fleet, or its bench `CLAW_BENCH`, as `joinFleet` in `@claw/fleet` does.
+ * Under `claw lock`, it joins the locked bench, also a twin or the simulator.
  */
 export async function join(
   config?: string | URL | Config,
@@ -47,12 +53,13 @@ const TWO_PLACES = 'CLAW_SERVER and CLAW_NATS are both set. Unset one.'
 
 type Process = [address: string, connect: () => Promise<Claw | undefined>]
 
-function findProcesses(config: Parameters<typeof join>[0], options: JoinEachOptions): Process[] {
+function findProcesses(config: Parameters<typeof join>[0], given: JoinEachOptions): Process[] {
   if (config instanceof URL || (typeof config === 'string' && /^\s*https?:\/\//i.test(config))) {
-    return [[String(config), () => joinUrl(config, undefined, options)]]
+    return [[String(config), () => joinUrl(config, undefined, given)]]
   }
   // A server is known by its config's file. An object would pass for "no config".
   if (typeof config === 'object') return []
+  const options = onLockedBench(given)
   const { env = process.env, only, twin, operator, skipIdle } = options
   const [url, nats] = [env.CLAW_SERVER?.trim(), env.CLAW_NATS?.trim()]
   // `only` is how the simulator is chosen. Neither it nor a twin may ever reach a real bench.
