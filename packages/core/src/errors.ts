@@ -48,6 +48,9 @@ export class ClawError extends Error {
         : new ClawError('cancelled', 'the call was cancelled.')
     }
     const known = CODES.find((candidate) => candidate === code)
-    return new ClawError(known ?? 'internal', String(message ?? thrown), known && data)
+    const error = new ClawError(known ?? 'internal', String(message ?? thrown), known && data)
+    // An unexpected exception is kept for its stack. Like any `cause`, it is not enumerable.
+    if (!known) Object.defineProperty(error, 'cause', { value: thrown, writable: true })
+    return error
   }
 }

@@ -1,7 +1,8 @@
 import { type CallOptions, type Claw, ClawError } from '@claw/core'
 import { assemble } from './assemble.js'
+import { explainConfigError, findMisplacedPlugins } from './config/misplaced-plugins.js'
 import type { Config } from './config/schema.js'
-import { type BootOptions, readSetup } from './config/setup.js'
+import { type BootOptions, readSetup, type Setup } from './config/setup.js'
 import { HealthMonitor } from './devices/health-monitor.js'
 import { PluginLoader } from './plugins/plugin-loader.js'
 import { loadSubstitute } from './plugins/twin.js'
@@ -15,6 +16,18 @@ import { isOperatorTool } from './tools/implementation.js'
  */
 export async function boot(config?: string | Config, options: BootOptions = {}): Promise<Claw> {
   const setup = await readSetup(config, options)
+  return start(setup).catch((error) => explainConfigError(error, setup.file))
+}
+
+/** The `[options]` table of a plugin that is not loaded is never checked, so no error shows this. */
+async function warnOfPluginsInOptions({ config, file, source, onWarning }: Setup): Promise<void> {
+  if (config.plugins.length > 0 || !Object.values(config.options).some(({ plugins }) => plugins))
+    return
+  const warning = await findMisplacedPlugins(file)
+  if (warning) onWarning?.(`${source}: ${warning}`)
+}
+
+async function start(setup: Setup): Promise<Claw> {
   if (setup.twin) setup.substitute = await loadSubstitute(setup)
   const plugins = new PluginLoader(setup)
   await plugins.load()
@@ -38,7 +51,8 @@ export async function boot(config?: string | Config, options: BootOptions = {}):
     const warnings = checkPolicy()
     const failed = plugins.entries.filter((entry) => entry.report([]).status === 'failed')
     for (const warning of [...failed.flatMap(({ note }) => note ?? []), ...warnings])
-      options.onWarning?.(warning)
+      setup.onWarning?.(warning)
+    await warnOfPluginsInOptions(setup)
   } catch (error) {
     await close()
     throw error

@@ -24,8 +24,11 @@ export function chooseDevice(devices: BenchDevice[], name: unknown, which = 'exi
 }
 
 export function required(device: BenchDevice | undefined): BenchDevice {
-  if (!device) throw new ClawError('unsupported', 'this tool has no device.')
-  return device
+  if (device) return device
+  throw new ClawError(
+    'unsupported',
+    `this tool has no device. Give it "needs", such as needs: 'gpio', or return it from a device's tools().`,
+  )
 }
 
 export const createScope = (bench: Bench, device?: BenchDevice): ToolScope => ({

@@ -1,17 +1,18 @@
 import { ClawError, limits, printable, type ToolResult } from '@claw/core'
+import { locateError } from '../plugins/error-location.js'
 import { isTable } from '../validator.js'
 
 export type Failure = Extract<ToolResult, { success: false }>
 
 /** Names the device in front of an error, once. */
 export function onDevice(device: { name: string } | undefined, thrown: unknown): ClawError {
-  const error = ClawError.from(thrown)
+  const error = locateError(thrown)
   if (!device || error.message.startsWith(`${device.name}:`)) return error
   return new ClawError(error.code, `${device.name}: ${error.message}`, error.data)
 }
 
 export function failure(thrown: unknown, output = ''): Failure {
-  const { code, message, data } = ClawError.from(thrown)
+  const { code, message, data } = locateError(thrown)
   return { success: false, output, error: message, code, data: { ...data } }
 }
 

@@ -11,6 +11,7 @@ import type {
   Plugin,
 } from '@claw/core'
 import { Validator } from '../validator.js'
+import { explainConfigError } from './misplaced-plugins.js'
 import { type Config, configSchema, type PolicyTable, policyFileSchema } from './schema.js'
 import { readSwitches } from './switches.js'
 import { checkTable, readToml } from './toml-file.js'
@@ -116,7 +117,7 @@ export async function readSetup(
   const { home, file } = findFiles(given, options)
   const source = file ?? 'config'
   const table = file ? await readToml(file) : { ...(given as Config | undefined) }
-  const config = await readConfig(table, source)
+  const config = await readConfig(table, source).catch((error) => explainConfigError(error, file))
   const policies = [{ ...config.policy, source }, ...(await readHomePolicy(home))]
 
   const configFolder = file ? dirname(file) : cwd

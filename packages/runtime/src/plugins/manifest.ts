@@ -1,4 +1,11 @@
-import type { CapabilityDefinition, Peripheral, Plugin, Tool } from '@claw/core'
+import {
+  type CapabilityDefinition,
+  nearest,
+  type Peripheral,
+  type Pin,
+  type Plugin,
+  type Tool,
+} from '@claw/core'
 import { isTable } from '../validator.js'
 import { checkRegisters } from './chip-registers.js'
 
@@ -31,6 +38,29 @@ function checkCapability(capability: CapabilityDefinition): void {
     expectMembers(`the Command ${capability.name}.${key}`, command, { inspect: 'function' })
 }
 
+const LISTS = ['boards', 'capabilities', 'chips', 'tools', 'offers', 'uses'] as const
+const KEYS = ['name', 'apiVersion', 'options', 'check', 'start', ...LISTS]
+const MISTAKEN_KEYS = new Map([
+  ['drivers', 'chips'],
+  ['driver', 'chips'],
+  ['sensors', 'chips'],
+  ['devices', 'boards'],
+  ['peripherals', 'boards'],
+  ['commands', 'capabilities'],
+  ['settings', 'options'],
+])
+
+/** Other keys have always been allowed, so these are warnings. One such as `version` gets none. */
+export function findIgnoredKeys(plugin: Plugin): string[] {
+  return Object.entries(plugin).flatMap(([key, value]) => {
+    if (KEYS.includes(key)) return []
+    const meant = MISTAKEN_KEYS.get(key) ?? nearest(key, KEYS, key.length > 5 ? 2 : 1)
+    if (!meant && !(Array.isArray(value) && value.some(isTable))) return []
+    const fix = meant ? `Did you mean "${meant}"?` : `Its lists are ${LISTS.join(', ')}.`
+    return `claw ignores "${key}" in its manifest. ${fix}`
+  })
+}
+
 export async function checkManifest(manifest: unknown): Promise<Plugin> {
   if (!isTable(manifest)) throw new Error('its default export is not a plugin manifest.')
   if (manifest.apiVersion !== 1) {
@@ -42,7 +72,7 @@ export async function checkManifest(manifest: unknown): Promise<Plugin> {
   }
   expectMembers('the manifest', manifest, { name: 'string' })
   const plugin = manifest as unknown as Plugin
-  for (const key of ['boards', 'capabilities', 'chips', 'tools', 'offers', 'uses'] as const) {
+  for (const key of LISTS) {
     if (!Array.isArray(plugin[key] ?? [])) throw new Error(`its "${key}" must be a list.`)
   }
   for (const board of plugin.boards ?? []) {
@@ -65,4 +95,13 @@ export function checkPeripheral(peripheral: Peripheral): Peripheral {
     tools: 'function',
   })
   return peripheral
+}
+
+/** A handshake may change a board's pins, so they are checked when they are first used. */
+export function checkPins(pins: readonly Pin[]): readonly Pin[] {
+  const wrong = pins.findIndex((pin) => typeof pin?.name !== 'string')
+  if (wrong < 0) return pins
+  throw new Error(
+    `its board lists the pin ${JSON.stringify(pins[wrong])} in "capabilities". Write each pin as an object, such as { name: 'D0' }.`,
+  )
 }

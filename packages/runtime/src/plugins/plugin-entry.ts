@@ -1,4 +1,5 @@
 import { ClawError, type Plugin, type PluginContext, type PluginReport } from '@claw/core'
+import { locateError } from './error-location.js'
 
 export interface Problem {
   status: 'skipped' | 'failed'
@@ -38,11 +39,13 @@ export class PluginEntry {
 
   report(devices: string[]): PluginReport {
     const problem = this.problem ?? this.discoveryProblem
+    // A plugin is skipped on purpose, so only a failure needs its place in the code.
+    const error = problem?.status === 'failed' ? locateError(problem.error) : problem?.error
     return {
       name: this.name,
       ...(this.source === this.name ? {} : { source: this.source }),
       status: problem?.status ?? 'loaded',
-      ...(problem ? { reason: problem.error.message } : {}),
+      ...(error ? { reason: error.message } : {}),
       devices,
     }
   }

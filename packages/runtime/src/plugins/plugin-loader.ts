@@ -6,9 +6,9 @@ import { withDeadline } from '../deadline.js'
 import { Validator } from '../validator.js'
 import { CapabilityTable } from './capability-table.js'
 import { ChipTable } from './chip-table.js'
-import { checkManifest } from './manifest.js'
+import { checkManifest, findIgnoredKeys } from './manifest.js'
 import { PluginEntry } from './plugin-entry.js'
-import { importPlugin, isPath, resolvePlugin } from './resolution.js'
+import { howToAdd, importPlugin, isPath, resolvePlugin } from './resolution.js'
 import { twinOf } from './twin.js'
 
 const LOAD_DEADLINE_MS = 8000
@@ -65,7 +65,8 @@ export class PluginLoader {
     const guess = nearest(type, [...this.boards.keys()], 3)
     const fix = guess
       ? `Did you mean "${guess}"?`
-      : `Check the spelling, install ${packages.join(' or ')}, or list its plugin in "plugins".`
+      : `Check the spelling, install ${packages.join(' or ')}, or list its plugin in "plugins". ` +
+        `For one of claw's own boards, ${howToAdd(type)}.`
     throw configError(this.setup.source, `${key}: no plugin provides "${type}". ${fix}`)
   }
 
@@ -99,14 +100,14 @@ export class PluginLoader {
       if (typeof plugin !== 'string') return plugin
       entry.url = await resolvePlugin(plugin, this.setup)
       if (entry.url) return importPlugin(plugin, entry.url, this.setup)
-      throw new Error(
-        isPath(plugin)
-          ? `there is no such file, looking from ${configFolder}.`
-          : `it is not installed. Install it in ${configFolder}, or beside claw.`,
-      )
+      if (isPath(plugin)) throw new Error(`there is no such file, looking from ${configFolder}.`)
+      const how = plugin.startsWith('@claw/') ? `: ${howToAdd(plugin)}` : ''
+      throw new Error(`it is not installed. Install it in ${configFolder}, or beside claw${how}.`)
     }
     try {
       entry.manifest = await checkManifest(await withDeadline(read, LOAD_DEADLINE_MS, 'loading it'))
+      for (const warning of findIgnoredKeys(entry.manifest))
+        this.setup.onWarning?.(`${source}: ${warning}`)
     } catch (error) {
       entry.fail(error)
     }

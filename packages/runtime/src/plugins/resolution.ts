@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs'
 import { isAbsolute, join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { expandHome, type Setup } from '../config/setup.js'
+import { addPluginCode } from './error-location.js'
 
-export const isPath = (name: string) => /^[.~]|\.[cm]?js$/.test(name) || isAbsolute(name)
+export const isPath = (name: string) => /^[.~]|\.[cm]?[jt]s$/.test(name) || isAbsolute(name)
 
 const toUrl = (place: string | URL) =>
   String(place).startsWith('file:') ? String(place) : pathToFileURL(String(place)).href
@@ -31,8 +32,17 @@ export async function resolvePlugin(name: string, setup: Setup): Promise<string 
 /** A plugin's default export. One that has no claw packages beside it imports the program's own. */
 export async function importPlugin(name: string, url: string, setup: Setup): Promise<unknown> {
   if (!name.startsWith('@claw/')) {
+    addPluginCode(url)
     const { shareInstall } = await import('./shared-install.js')
     await shareInstall(url, installOf(setup))
   }
-  return (await import(url)).default
+  try {
+    return (await import(url)).default
+  } catch (error) {
+    throw await (await import('./import-failure.js')).explainImportFailure(error, url)
+  }
 }
+
+/** The command that installs one of claw's own packages, which are not in a registry. */
+export const howToAdd = (name: string) =>
+  `run \`node "$CLAW"/release/add.mjs ${name.replace('@claw/', '')}\`, where $CLAW is your clone of claw after \`npm run pack\``

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Level, PinState } from '@claw/core'
+import { ClawError, type Level, type PinState } from '@claw/core'
 import type { SendCommand } from '../send.js'
 import {
   type Awaitable,
@@ -40,6 +40,9 @@ const write = (send: SendCommand, pin: string, state: PinState['state']) =>
 const assertSettles = (send: SendCommand, pin: string, level: Level) =>
   eventually(async () => assert.equal(await read(send, pin), level))
 
+const NO_WAITS =
+  'this board cannot do gpio.wait. Implement it, or add `waits: false` to the fixture.'
+
 /** What `gpio.read`, `gpio.write` and `gpio.wait` promise. */
 export function gpioContract(test: Test, fixture: GpioFixture): void {
   const { output, input, floating, waits = true, observe, drive } = fixture
@@ -50,6 +53,15 @@ export function gpioContract(test: Test, fixture: GpioFixture): void {
   }
   const waitFor = (send: SendCommand, edge: 'rising' | 'falling' | 'both', timeoutMs: number) =>
     send('gpio.wait', { pin: input, edge, timeoutMs })
+
+  /** On a board that has no waits, the check fails with that as its reason. */
+  const needingWaits = (check: (send: SendCommand) => Promise<void>) => (send: SendCommand) =>
+    check(send).catch(async (error) => {
+      await waitFor(send, 'both', SILENCE_MS).catch((refusal) =>
+        assert.ok(ClawError.from(refusal).code !== 'unsupported', NO_WAITS),
+      )
+      throw error
+    })
 
   registerChecks(test, 'GPIO', connected(fixture), {
     async 'no name stands for two pins'(_, peripheral) {
@@ -129,7 +141,7 @@ export function gpioContract(test: Test, fixture: GpioFixture): void {
 
     'a wait on a quiet pin times out, whatever edges came before it':
       waits &&
-      (async (send) => {
+      needingWaits(async (send) => {
         await assertFails(waitFor(send, 'both', SILENCE_MS), 'timeout')
         for (const level of drive ? ([0, 1] as const) : []) {
           await drive?.(level)
@@ -140,7 +152,7 @@ export function gpioContract(test: Test, fixture: GpioFixture): void {
 
     'a wait lets other Commands by, and can be cancelled':
       waits &&
-      (async (send) => {
+      needingWaits(async (send) => {
         await assertCancels(
           (signal) =>
             send('gpio.wait', { pin: input, edge: 'both', timeoutMs: PATIENCE_MS }, signal),
@@ -152,7 +164,7 @@ export function gpioContract(test: Test, fixture: GpioFixture): void {
     'a wait ends at the edge that it asks for':
       waits &&
       drive &&
-      (async (send) => {
+      needingWaits(async (send) => {
         for (const edge of ['rising', 'falling', 'both'] as const) {
           const wait = waitFor(send, edge, PATIENCE_MS)
           await toggleUntil(wait, drive)

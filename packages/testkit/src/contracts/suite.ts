@@ -63,7 +63,13 @@ export function declared<C extends Capability>({ capabilities }: Peripheral, nam
 /** The pins are listed by these canonical names, and no name stands for two pins. */
 export function assertPins(peripheral: Peripheral, capability: PinCapability, names: string[]) {
   const owners = new Map<string, string>()
-  for (const { name, aliases = [] } of declared(peripheral, capability).pins) {
+  for (const pin of declared(peripheral, capability).pins) {
+    const fix = "Write each pin as an object, such as { name: 'D0' }."
+    assert.ok(
+      typeof pin?.name === 'string',
+      `capabilities.${capability}.pins has ${JSON.stringify(pin)}. ${fix}`,
+    )
+    const { name, aliases = [] } = pin
     for (const spelling of [name, ...aliases].map((text) => text.toLowerCase())) {
       assert.equal(owners.get(spelling) ?? name, name, `"${spelling}" names two pins`)
       owners.set(spelling, name)
