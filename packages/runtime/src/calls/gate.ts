@@ -7,7 +7,9 @@ import type { PolicyFiles } from '../policy/policy-files.js'
 import { collide } from '../policy/reach.js'
 import type { Call } from './call.js'
 import type { Pacer } from './pacer.js'
+import { noDevice } from './scope.js'
 import { type Consent, onlySendsCommands, type Step } from './step.js'
+import { unconfirmedWrite } from './unconfirmed-write.js'
 
 /** How long a running call may go on under a policy file that has been edited. */
 const POLICY_AGE_MS = 20
@@ -47,7 +49,7 @@ export class Gate {
 
   get device(): Device {
     if (this.step.device && this.step.implementation.kind !== 'service') return this.step.device
-    throw new ClawError('no_device', 'this tool has no device, so it cannot send Commands.')
+    throw noDevice(this.step.tools[0])
   }
 
   sendWith(exception?: Exception): Send {
@@ -158,12 +160,7 @@ export class Gate {
     const { asks, countsAsRead } = policy.check(step, reach)
     if (countsAsRead) return { ...inspected, reach: { ...reach, writes: false } }
     if (reach.writes && !this.call.cancelled) checkpoints.latches.check(device)
-    if (needsConfirm && !consent.confirmed) {
-      throw new ClawError(
-        'confirmation_required',
-        `${step.tools[0]} has to write here. Call it again with confirm: true.`,
-      )
-    }
+    if (needsConfirm && !consent.confirmed) throw unconfirmedWrite(step, command.name)
     if (asks && !(consent.approved && policy.covers(step.reach, reach))) {
       throw new ClawError(
         'denied',

@@ -10,6 +10,7 @@ import {
 import type { PinSettings } from '../config/schema.js'
 import { nameKey } from '../name-key.js'
 import { limitsOf } from '../plugins/capability-table.js'
+import { checkPins } from '../plugins/manifest.js'
 
 const keyOf = (name: string) => nameKey(name).replace(/^0+(?=\d+$)/, '')
 
@@ -21,7 +22,7 @@ function indexOf(pins: readonly Pin[]): Map<string, string> {
   const index =
     indexes.get(pins) ??
     new Map([
-      ...pins.flatMap(({ name, aliases = [] }) =>
+      ...checkPins(pins).flatMap(({ name, aliases = [] }) =>
         aliases.map((alias) => [keyOf(String(alias)), name] as const),
       ),
       ...pins.map(({ name }) => [keyOf(name), name] as const),
