@@ -75,7 +75,9 @@ async function run(program: Command, argv: string[]): Promise<void> {
   const flags = program.opts<GlobalFlags>()
   const words = takeGlobalFlags(program, argv)
   const [first = '--help'] = words
-  const remote = LOCAL_COMMANDS.get(first)?.find((flag) => flags[flag] !== undefined)
+  const refused = LOCAL_COMMANDS.get(first) ?? []
+  for (const flag of refused) program.options.find(({ long }) => long === `--${flag}`)?.hideHelp()
+  const remote = refused.find((flag) => flags[flag] !== undefined)
   if (remote) {
     const message = `claw ${first} has no --${remote}. Run it on that machine.`
     throw new ClawError('invalid_argument', message)

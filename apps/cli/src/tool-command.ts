@@ -6,6 +6,19 @@ import { findTools } from './tool-names.js'
 import { defineArguments, usageOf } from './tool-syntax.js'
 
 const STAY_FLAGS = ['hold', 'watch', 'every-ms', 'readings']
+/** These have no reading to repeat and no output to hold. Scripts may still pass the flags. */
+const ENDS_AT_ONCE = [
+  'clock_set',
+  'datasheet',
+  'debug_flash',
+  'device_lock',
+  'device_stop',
+  'device_unlock',
+  'job_cancel',
+  'memory_write',
+  'nucleo_flash',
+  'pico_flash',
+]
 const DAY_MS = 86_400_000
 
 interface StayFlags {
@@ -36,6 +49,8 @@ function addStayFlags(command: Command, tool: ToolInfo): void {
   } else {
     command.option('--hold', 'Keep running and hold the output until Ctrl-C')
   }
+  if (!ENDS_AT_ONCE.includes(tool.name)) return
+  for (const option of command.options) if (STAY_FLAGS.includes(option.name())) option.hideHelp()
 }
 
 /** It repeats by itself, and `--every-ms` is its own argument. */

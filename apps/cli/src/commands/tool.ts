@@ -52,7 +52,8 @@ async function explainUnlisted(program: Command, words: string[], claw: Claw): P
 async function showHelp(program: Command, words: string[], flags: GlobalFlags): Promise<void> {
   const [first = '', second = ''] = words
   const listed = await withBench(flags, {}, (claw) => claw.tools()).catch(() => [])
-  const related = await findRelated(first, listed)
+  const { withArgumentHelp } = await import('../argument-help.js')
+  const related = (await findRelated(first, listed)).map(withArgumentHelp)
   // The parser shows the help of the tool that the words name, and throws.
   if (related.length < 2 || !second.startsWith('-')) parseToolCommand(program, words, related)
   if (related.length === 0) program.help()
