@@ -102,7 +102,7 @@ async function dumpToFile(
   const sha256 = hash.digest('hex')
   const warnings = memory.warnings?.() ?? []
   const [fill] = fills
-  if (fills.size === 1 && (fill === 0 || fill === ERASED)) {
+  if (!memory.isUniform && fills.size === 1 && (fill === 0 || fill === ERASED)) {
     warnings.push(
       `Every byte is ${formatHex(fill)}. If it should not be, check the wiring and power.`,
     )

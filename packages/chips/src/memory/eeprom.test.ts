@@ -184,3 +184,12 @@ test.each([
   })
   expect(sent).toEqual([])
 })
+
+test.each([
+  ['24c02', /^Every byte is 0xFF/],
+  ['24c32', /it is blank, or larger than a 24c32.*wiring/],
+])('a dump of a blank %s has one warning', async (chip, warning) => {
+  const { read } = await setUp(chip, { blank: true })
+  const { data } = await read({ chip, file: 'dump.bin' })
+  expect(data.warnings).toEqual([expect.stringMatching(warning)])
+})

@@ -147,7 +147,10 @@ export async function openEeprom(link: ChipLink, target: EepromTarget): Promise<
 const unaddressed = (bus: EepromBus, { addr, chip }: EepromTarget, memory: Memory): Memory => ({
   ...memory,
   readPart: ({ len }) => bus.readOn(addr, len),
-  warnings: () => [`All its bytes are alike: it is blank, or larger than a ${chip.name}.`],
+  isUniform: true,
+  warnings: () => [
+    `All its bytes are the same: it is blank, or larger than a ${chip.name}. If it should hold data, check the part number, the wiring and the power.`,
+  ],
 })
 
 /** Returns the reason with the runtime's refusal of the first two-byte address. */

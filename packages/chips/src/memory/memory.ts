@@ -18,6 +18,8 @@ export interface Memory {
   finish?(): Promise<void>
   /** What the user should know, however the job ended. */
   warnings?(): string[]
+  /** Every byte was found to be the same, and `warnings` says so. */
+  readonly isUniform?: boolean
 }
 
 /** What a write has done so far. A driver keeps it true before each Command that changes the chip. */
