@@ -34,7 +34,7 @@ export function acceptUpgrades(
     sockets.add(socket.once('close', () => sockets.delete(socket)))
     socket.setKeepAlive(true, KEEP_ALIVE_MS).write(SWITCHING)
     socket.unshift(head)
-    new Session(claw, socket, { id: `remote${++connections}`, operator: verdict.operator })
+    new Session(claw, socket, { id: `tcp${++connections}`, operator: verdict.operator })
   })
   return () => {
     for (const socket of sockets) socket.destroy()

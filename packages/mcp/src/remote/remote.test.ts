@@ -209,6 +209,12 @@ describe('over a network', () => {
     })
   })
 
+  test('a script with no name of its own is known by its connection', async () => {
+    const claw = createClaw()
+    await (await (await WAYS.HTTP(claw)).connect()).call('a')
+    expect(claw.calls[0].client).toBe('script#tcp1@remote')
+  })
+
   test('join rejects with the cause if it cannot connect', async () => {
     const { server, connect } = await WAYS.HTTP(createClaw())
     await expect(connect({ token: 'wrong' })).rejects.toMatchObject({ code: 'permission' })
