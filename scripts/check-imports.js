@@ -53,25 +53,25 @@ function sourceOf(target, file) {
 }
 
 /**
- * Finds import circles by depth-first search. Each is a list of files that ends with its first.
+ * Finds import cycles by depth-first search. Each is a list of files that ends with its first.
  * @param {Map<string, string[]>} imports
  */
-function circlesIn(imports) {
+function cyclesIn(imports) {
   /** @type {string[][]} */
-  const circles = []
+  const cycles = []
   const visited = new Set()
   /**
    * @param {string} file
    * @param {string[]} trail
    */
   const visit = (file, trail) => {
-    if (trail.includes(file)) circles.push([...trail.slice(trail.indexOf(file)), file])
+    if (trail.includes(file)) cycles.push([...trail.slice(trail.indexOf(file)), file])
     if (visited.has(file)) return
     visited.add(file)
     for (const next of new Set(imports.get(file))) visit(next, [...trail, file])
   }
   for (const file of imports.keys()) visit(file, [])
-  return circles
+  return cycles
 }
 
 /**
@@ -126,7 +126,7 @@ function* faultsOf({ group, name, folder }) {
         if (way.startsWith(`..${sep}`)) yield `${file} reaches outside its package: ${target}`
       } else if (isBarred(other)) yield `${file} may not import ${other}.`
       else if (!other.startsWith('node:') && !declared.includes(other)) {
-        yield `${file} imports ${other}, which its package.json does not bring.`
+        yield `${file} imports ${other}, which is not a dependency in its package.json.`
       }
     }
     if (!BOARD_BLIND.includes(name) || file === SWITCHES) continue
@@ -136,7 +136,7 @@ function* faultsOf({ group, name, folder }) {
 }
 
 const faults = packages.flatMap((subject) => [...faultsOf(subject)])
-for (const circle of circlesIn(imports)) faults.push(`Import circle: ${circle.join(' -> ')}`)
+for (const cycle of cyclesIn(imports)) faults.push(`Import cycle: ${cycle.join(' -> ')}`)
 for (const fault of faults) console.error(fault)
 if (faults.length === 0) console.log(`Imports run one way in ${packages.length} packages.`)
 process.exitCode = faults.length === 0 ? 0 : 1

@@ -7,6 +7,17 @@ import type { Shell } from './shell.js'
 
 export const FOUND = 'Found: 0x48, 0x50, 0x68, 0x76'
 
+/** As `i2cdetect` draws those addresses. */
+const GRID = `     0  1  2  3  4  5  6  7  8  9  a  b  c  d  e  f
+00:                         -- -- -- -- -- -- -- --
+10: -- -- -- -- -- -- -- -- -- -- -- -- -- -- -- --
+20: -- -- -- -- -- -- -- -- -- -- -- -- -- -- -- --
+30: -- -- -- -- -- -- -- -- -- -- -- -- -- -- -- --
+40: -- -- -- -- -- -- -- -- 48 -- -- -- -- -- -- --
+50: 50 -- -- -- -- -- -- -- -- -- -- -- -- -- -- --
+60: -- -- -- -- -- -- -- -- 68 -- -- -- -- -- -- --
+70: -- -- -- -- -- -- 76 --`
+
 /** The CLI and the packages that it cannot do without. */
 export const CLI_TARBALLS =
   '"$REPOSITORY"/release/claw-{cli,core,runtime,tools,mcp,posix,sim,chips}-*.tgz'
@@ -74,6 +85,5 @@ export default { name: 'double', apiVersion: 1, tools: [double] }
 export async function expectFilePlugin({ sh }: Shell): Promise<void> {
   const config = 'plugins = ["./double.mjs", "@claw/sim", "@claw/chips"]'
   const folder = createFolder({ 'double.mjs': FILE_PLUGIN, 'claw.toml': config })
-  const lines = (await sh(`cd ${folder}; claw double --n 21; claw i2c scan`)).split('\n')
-  expect([lines[0], lines.at(-1)]).toEqual(['42', FOUND])
+  expect(await sh(`cd ${folder}; claw double --n 21; claw i2c scan`)).toBe(`42\n${GRID}\n${FOUND}`)
 }

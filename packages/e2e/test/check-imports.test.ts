@@ -19,7 +19,7 @@ test('the check of imports names each one that runs the wrong way', () => {
   const { status, stderr } = spawnSync(process.execPath, [SCRIPT, root], { encoding: 'utf8' })
   expect(stderr.trim().split('\n')).toEqual([
     'packages/core/src/a.ts reaches outside its package: ../../tools/src/b.js',
-    'packages/core/src/a.ts imports left-pad, which its package.json does not bring.',
+    'packages/core/src/a.ts imports left-pad, which is not a dependency in its package.json.',
     'packages/tools/src/b.ts names the board @claw/uno.',
     'boards/uno may not depend on @claw/mcp.',
     'boards/uno must have @claw/core as a peer dependency.',
@@ -28,7 +28,7 @@ test('the check of imports names each one that runs the wrong way', () => {
   expect(status).toBe(1)
 })
 
-test('the check of imports refuses a circle, even one of types or across packages', () => {
+test('the check of imports refuses a cycle, even one of types or across packages', () => {
   const board = (other) =>
     JSON.stringify({ peerDependencies: { '@claw/core': '*', [`@claw/${other}`]: '*' } })
   const root = createFolder({
@@ -44,8 +44,8 @@ test('the check of imports refuses a circle, even one of types or across package
   })
   const { status, stderr } = spawnSync(process.execPath, [SCRIPT, root], { encoding: 'utf8' })
   expect(stderr.trim().split('\n')).toEqual([
-    'Import circle: packages/core/src/a.ts -> packages/core/src/b.ts -> packages/core/src/a.ts',
-    'Import circle: boards/due/src/index.ts -> boards/uno/src/index.ts -> boards/due/src/index.ts',
+    'Import cycle: packages/core/src/a.ts -> packages/core/src/b.ts -> packages/core/src/a.ts',
+    'Import cycle: boards/due/src/index.ts -> boards/uno/src/index.ts -> boards/due/src/index.ts',
   ])
   expect(status).toBe(1)
 })

@@ -16,6 +16,12 @@ test.each(['dependencies', 'optionalDependencies'])(
   },
 )
 
+test('add.mjs pins @hono/node-server to the range of the manifests', () => {
+  const script = readFileSync(join(root, 'scripts/add.js'), 'utf8')
+  const [, range] = /'@hono\/node-server': '(.+?)'/.exec(script)
+  expect(range).toBe(rootManifest.dependencies['@hono/node-server'])
+})
+
 test.each(publicPackages)('$manifest.name is fit to be released', ({ folder, manifest }) => {
   const { license, engines } = rootManifest
   expect(manifest).toMatchObject({ name: `@claw/${basename(folder)}`, license, engines })

@@ -7,7 +7,7 @@ import { list, type Machine, read } from './machine.js'
 export interface Kind {
   name: string
   plugin: string
-  /** The packages that the plugin is built on, and that claw itself does not bring. */
+  /** The packages that the plugin is built on, and that are not installed with claw itself. */
   builtOn?: string[]
   /** Its nodes in /dev. `udev` matches the same in a rule. */
   nodes?: { pattern: RegExp; udev: string }
