@@ -71,7 +71,7 @@ test('a reading tool that turns out to write is put to the person too', async ()
   const bench = await createBench(script(['probe', { confirm: true }]), { plugins })
   const approve = person(true)
   await bench.ask({ approve })
-  expect(approve.mock.calls).toEqual([['probe has to write: {}']])
+  expect(approve.mock.calls).toEqual([['probe on sim0: {}, which has to send gpio.write']])
   expect(await bench.level()).toBe(1)
 })
 

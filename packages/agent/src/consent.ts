@@ -34,7 +34,7 @@ export async function callWithConsent(
   const result = await call(args)
   if (result.success || result.code !== 'confirmation_required') return result
   if (!askOnce) return denial(NOBODY)
-  // A tool that learns only from the chip that it has to write gives no summary.
+  // A batch that learns only from the chip that it has to write gives no summary.
   const question = result.data.summary ?? `${tool} has to write: ${JSON.stringify(args)}`
   const allowed = (await askOnce(printable(String(question)))) === true
   return allowed ? call({ ...args, confirm: true }) : denial(DECLINED)

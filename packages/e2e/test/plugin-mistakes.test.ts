@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { createFolder, runClaw } from '@claw/fixtures'
 import { describe, expect, test } from 'vitest'
@@ -57,6 +58,13 @@ describe("an error in a plugin's code gives its file and line", () => {
   test('for a syntax error in a file that it imports', async () => {
     const files = { 'lamp.mjs': "import './lib/pins.mjs'", 'lib/pins.mjs': '\nconst a = {;' }
     expect((await run('plugins', files)).output).toMatch(/syntax error.*HERE\/lib\/pins\.mjs:2/)
+  })
+
+  test('for a plugin that is reached through a symbolic link', async () => {
+    const real = createFolder({ 'lamp.mjs': "\nthrow new Error('See\\nfile:///a%2Fb:1')" })
+    const cwd = createFolder({ 'claw.toml': 'plugins = ["./linked/lamp.mjs"]' })
+    symlinkSync(real, join(cwd, 'linked'))
+    expect((await runClaw(['plugins'], { cwd })).stdout).toContain(`${join(real, 'lamp.mjs')}:2`)
   })
 
   test('for the call that it made, if a library threw', async () => {

@@ -1,3 +1,5 @@
+import { realpathSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { ClawError } from '@claw/core'
 
@@ -7,10 +9,18 @@ const folders = new Set<string>()
 /** A line of a stack that names a file: a frame, or the heading that Node gives a loading error. */
 const PLACE = /^(?:\s+at (?:async )?(?:.*? \()?)?((?:file:|\/|[A-Za-z]:\\).*?):(\d+)(?::\d+\)?)?$/
 
-const folderOf = (url: string, up = '.') => fileURLToPath(new URL(up, url))
+/** A stack starts with the error's message, which may hold anything. */
+function toPath(place: string): string {
+  try {
+    return fileURLToPath(place)
+  } catch {
+    return place
+  }
+}
 
 export function addPluginCode(url: string): void {
-  if (url.startsWith('file:')) folders.add(folderOf(url))
+  // Stacks have real paths.
+  if (url.startsWith('file:')) folders.add(join(dirname(realpathSync(fileURLToPath(url))), '/'))
 }
 
 const isPluginCode = (file: string) =>
@@ -21,11 +31,11 @@ const isPluginCode = (file: string) =>
 /** The `file:line` at which a stack was last in a plugin's own code. */
 export function findPluginLine(stack: unknown): string | undefined {
   if (folders.size === 0) return undefined
-  const runtime = folderOf(import.meta.url, '..')
+  const runtime = join(toPath(import.meta.url), '../../')
   for (const text of String(stack).split(/\r?\n/)) {
     const [, place, line] = PLACE.exec(text) ?? []
     if (!place) continue
-    const file = place.startsWith('file:///') ? fileURLToPath(place) : place
+    const file = toPath(place)
     // The frames below claw's own are its caller's, which may share the plugin's folder.
     if (file.startsWith(runtime)) return undefined
     if (isPluginCode(file)) return `${file}:${line}`
