@@ -25,11 +25,11 @@ function followReloads(claw: Claw, bench: BenchIdentity): Claw {
   return { ...claw, call: call as Claw['call'] }
 }
 
-/** A client can connect before a waiting approver has attached, so its calls wait until then. */
+/** A client can connect before a waiting approver has attached, so all but a stop waits for that. */
 function serveAfterApprovers(claw: Claw, bench: BenchIdentity) {
   let isOpen = false
   const call = (tool: string, args?: object, options?: CallOptions): Promise<ToolResult> =>
-    isOpen || tool === 'operator/attach_approver'
+    isOpen || tool === 'operator/attach_approver' || tool === 'device_stop'
       ? claw.call(tool, args, options)
       : opening.then(() => claw.call(tool, args, options))
   const opening = serveSocket({ ...claw, call: call as Claw['call'] }, bench).finally(() => {
