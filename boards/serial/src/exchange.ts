@@ -35,15 +35,15 @@ export interface Exchange {
 }
 
 // A plugin may be plain JavaScript, and `baudRate` would leave the port at the default rate.
-function checkOptions(options: object): void {
-  const known = [...Object.keys(DEFAULT_STATE), 'onHangUp', 'onDropped']
+function checkOptions(name: string, options: object, known: string[]): void {
   const unknown = Object.keys(options).find((key) => !known.includes(key))
   if (unknown === undefined) return
-  const message = `openExchange has no option "${unknown}". ${suggest(unknown, known)}`
-  throw new ClawError('invalid_argument', message)
+  const message = `${name} has no option "${unknown}". ${suggest(unknown, known)}`
+  throw new ClawError('invalid_argument', message, { changed: false })
 }
 
 function checkRequest(bytes: Uint8Array, options?: RequestOptions): void {
+  checkOptions('request()', options ?? {}, ['isComplete', 'timeoutMs', 'signal', 'silenceMs'])
   if (bytes instanceof Uint8Array && Number.isFinite(options?.timeoutMs)) return
   const message = 'request() takes a Uint8Array, and options that include timeoutMs.'
   throw new ClawError('invalid_argument', message, { changed: false })
@@ -54,7 +54,7 @@ export async function openExchange(
   path: string,
   options: Omit<PortOptions, 'onData'> = {},
 ): Promise<Exchange> {
-  checkOptions(options)
+  checkOptions('openExchange', options, [...Object.keys(DEFAULT_STATE), 'onHangUp', 'onDropped'])
   const buffer = new ReceiveBuffer(MAX_REPLY_BYTES)
   const inTurn = pLimit(1)
   const closed = new AbortController()

@@ -1,4 +1,5 @@
-import type { ClawError, LineSettings } from '@claw/core'
+import { ClawError, type LineSettings } from '@claw/core'
+import { checkFraming } from './framing.js'
 import type { Line, LineState, OpenLine } from './line.js'
 import { openLine } from './native.js'
 import { blocked, disconnected, explain } from './port-errors.js'
@@ -70,7 +71,13 @@ function merge(state: LineState, changes: Partial<LineState>): LineState {
 
 /** `openPort`, on any kind of line. */
 export async function openPortOn(open: OpenLine, path: string, options: PortOptions) {
+  if (typeof path !== 'string')
+    throw new ClawError(
+      'invalid_argument',
+      'a port is opened by its path: findPort returns { path }.',
+    )
   let state = merge(DEFAULT_STATE, options)
+  checkFraming(state)
   let closing: Promise<void> | undefined
   let line: Line | undefined
   /** Of brief writes that have returned, and may still be in the system's queue. */

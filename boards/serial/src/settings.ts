@@ -1,5 +1,6 @@
 import { arg, type Parsed } from '@claw/core'
 import { portFields } from './discovery.js'
+import { FRAMING } from './framing.js'
 
 const MEBIBYTE = 1024 * 1024
 
@@ -11,10 +12,10 @@ export const settings = arg
   .object({
     ...portFields(),
     baud_rate: arg.integer({ min: 1, max: 12_000_000 }).optional(),
-    data_bits: arg.choice([5, 6, 7, 8]).optional(),
-    parity: arg.choice(['none', 'even', 'odd']).optional(),
-    stop_bits: arg.choice([1, 2]).optional(),
-    flow_control: arg.choice(['none', 'rtscts', 'xonxoff']).optional(),
+    data_bits: arg.choice(FRAMING.dataBits).optional(),
+    parity: arg.choice(FRAMING.parity).optional(),
+    stop_bits: arg.choice(FRAMING.stopBits).optional(),
+    flow_control: arg.choice(FRAMING.flowControl).optional(),
     dtr: arg.boolean().optional(),
     rts: arg.boolean().optional(),
     reset_line: arg.choice(['dtr', 'rts']).default(DEFAULT_RESET.reset_line),

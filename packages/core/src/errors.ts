@@ -34,7 +34,8 @@ export class ClawError extends Error {
     /** What the call had when it failed, such as the bytes seen or the pages written. */
     readonly data?: Record<string, unknown>,
   ) {
-    super(message)
+    // Plain JavaScript may have called it as it would `Error`.
+    super(message ?? `${code} (new ClawError takes a code, and then the message)`)
   }
 
   /** Reads anything thrown by its `code`, since a plugin may have its own copy of this class. */

@@ -11,11 +11,11 @@ import {
 } from './socket-path.js'
 
 /** How long a suspended approver can delay a server's start. */
-const WATCHER_DEADLINE_MS = 1500
+const WATCHER_DEADLINE_MS = 5000
 
 /**
  * Calls `onStart` when a server or a lone `claw mcp` of this bench starts on this machine. Its
- * `serveSocket` waits up to 1.5 s for `onStart` to settle, so an approver can attach before the
+ * `serveSocket` waits up to 5 s for `onStart` to settle, so an approver can attach before the
  * first call. Resolves to the function that ends the watch.
  */
 export async function watchForServers(

@@ -4,6 +4,12 @@ import { ClawError, limits, type ToolScope } from '@claw/core'
 export function checkTransferSize(scope: ToolScope, bus: 'i2c' | 'spi', count: number): void {
   const limit = Math.min(limits.transferBytes, scope.capability(bus).maxBytes)
   if (count <= limit) return
+  if (Number.isNaN(limit)) {
+    throw new ClawError(
+      'internal',
+      `its board must declare a limit, as in ${bus}: { maxBytes: 32 }.`,
+    )
+  }
   throw new ClawError(
     'invalid_argument',
     `${count} bytes are over the limit of ${limit} for one transfer. Use several smaller calls.`,

@@ -37,7 +37,7 @@ async function checkDevice(
       message: String(hint),
     })
     return [
-      { status: 'ok', subject: name, message: 'It answers.' },
+      { status: 'ok', subject: name, message: 'It connects, and passes its health check.' },
       ...(Array.isArray(hints) ? hints.map(toHint) : []),
     ]
   }

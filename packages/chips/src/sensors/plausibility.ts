@@ -9,7 +9,7 @@ export function checkRanges({ name, ranges = {} }: Chip, values: Values, link: C
     if (!Number.isFinite(value)) {
       throw new ClawError(
         'protocol',
-        `${theChip(link)} gave no number for ${key}. Cycle its power.`,
+        `${theChip(link)} gave no number for ${key}. Cycle its power, or check the ${name} driver.`,
       )
     }
     const [min, max] = ranges[key] ?? [value, value]

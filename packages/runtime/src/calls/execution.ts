@@ -79,6 +79,8 @@ export class Execution {
       }
       this.#started = true
       result = toResult(await implementation.tool.execute(args, this.#context()))
+      const unawaited = result.success && this.#gate.settle()
+      if (unawaited) await unawaited
     } catch (error) {
       result = failure(error)
     }

@@ -7,6 +7,7 @@ import type { Hooks } from '../plugins/hooks.js'
 import type { PolicyFiles } from '../policy/policy-files.js'
 import { collide } from '../policy/reach.js'
 import type { Call } from './call.js'
+import { OpenSends } from './open-sends.js'
 import type { Pacer } from './pacer.js'
 import { noDevice } from './scope.js'
 import { type Consent, onlySendsCommands, type Step } from './step.js'
@@ -36,6 +37,7 @@ export class Gate {
   changed = false
   /** Runs when a passive Command has been sent. */
   onWaiting?: () => void
+  readonly #sends = new OpenSends()
   #closed = false
   #sending = 0
 
@@ -54,7 +56,19 @@ export class Gate {
   }
 
   sendWith(exception?: Exception): Send {
-    return ((command, signal) => this.#send(command, signal, exception)) as Send
+    return ((command, signal) =>
+      this.#sends.track(command, this.#send(command, signal, exception))) as Send
+  }
+
+  /** Waits for the Commands that its tool left behind. A tool may give up on a passive one. */
+  settle(): Promise<unknown> | undefined {
+    return this.#sends.settle((command) => {
+      try {
+        return !this.device.inspect(command).passive
+      } catch {
+        return true
+      }
+    })
   }
 
   /** Its step is over, so a tool that keeps `send` cannot use it. Returns false the second time. */

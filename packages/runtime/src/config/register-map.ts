@@ -35,6 +35,14 @@ const named = <T>(member: Parameters<typeof arg.record<T>>[0]) =>
     return table
   })
 
+export function checkValues(
+  { width, values = {} }: Pick<RegisterField, 'width' | 'values'>,
+  refuse: (why: string) => never,
+): void {
+  const [tooLarge] = Object.entries(values).find(([, n]) => n >= 2 ** width) ?? []
+  if (tooLarge) refuse(`values.${tooLarge} does not fit in its bits. Use 0 to ${2 ** width - 1}.`)
+}
+
 const field = arg
   .object({
     bits,
@@ -45,9 +53,7 @@ const field = arg
     description: arg.string().optional(),
   })
   .map(({ bits, values, access, write_one_clears: one, write_zero_clears: zero }, refuse) => {
-    const [tooLarge] = Object.entries(values ?? {}).find(([, n]) => n >= 2 ** bits.width) ?? []
-    if (tooLarge)
-      refuse(`values.${tooLarge} does not fit in its bits. Use 0 to ${2 ** bits.width - 1}.`)
+    checkValues({ ...bits, values }, refuse)
     if (one && zero) refuse('keep only one of write_one_clears and write_zero_clears.')
     const noChangeBit: RegisterField['noChangeBit'] = one ? 0 : zero ? 1 : undefined
     return { ...bits, values, access, noChangeBit }

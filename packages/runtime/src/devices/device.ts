@@ -160,9 +160,9 @@ export class Device {
     }
   }
 
-  /** The Commands that the config asks for at each connect and each stop. */
-  get safeState(): AnyCommand[] {
-    return this.around.capabilities.all.flatMap(({ safeState }) => safeState?.(this.view) ?? [])
+  get hasSafeState(): boolean {
+    const { commands, failure } = this.around.capabilities.safeStateOf(this.view)
+    return commands.length > 0 || failure !== undefined
   }
 
   get #pluginTrouble(): ClawError | undefined {
@@ -264,7 +264,7 @@ export class Device {
     const mistake = this.pins.mistake()
     if (mistake) throw new ClawError('invalid_config', `${source}: ${mistake}`)
     if (oneShot) return
-    await this.sender.sendAll(this.safeState, 'connect').catch((thrown) => {
+    await this.sender.sendSafeState('connect').catch((thrown) => {
       // A board says `degraded` if only a part of it works, and the operator has allowed that.
       const { message, data } = ClawError.from(thrown)
       if (!data?.degraded) throw thrown

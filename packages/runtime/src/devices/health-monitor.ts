@@ -54,7 +54,7 @@ export class HealthMonitor {
     if (device.connected) return true
     if (device.connection.absence) this.#retries.delete(device)
     // Opening a port can reset a board, so only what was in use or has to be guarded is opened.
-    const wanted = device.used || device.peripheral?.opensAtStart || device.safeState.length > 0
+    const wanted = device.used || device.peripheral?.opensAtStart || device.hasSafeState
     return (
       wanted &&
       !device.connection.absence &&

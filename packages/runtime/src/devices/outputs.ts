@@ -57,7 +57,7 @@ export class Outputs {
       if (this.oneShot && !forMs) {
         throw new ClawError(
           'denied',
-          `nothing would be left to make ${label} safe again. Use --hold or for_ms${orServe}.`,
+          `nothing would be left to make ${label} safe again. Use --hold, or for_ms if the tool has it${orServe}.`,
         )
       }
     }

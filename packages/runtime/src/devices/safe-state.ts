@@ -26,7 +26,7 @@ function release(device: Device, guarded: boolean, reason: string): Promise<void
 async function driveSafe(device: Device, reason: string, thorough: boolean): Promise<void> {
   await device.connection.connect()
   await runAll([
-    () => device.sender.sendNow(device.safeState, reason),
+    () => device.sender.sendSafeState(reason),
     () => release(device, true, reason),
     async () => {
       if (!device.peripheral?.makeSafe) return
@@ -62,7 +62,7 @@ export function needsStop(device: Device, thorough: boolean): boolean {
   if (device.connected || device.outputs.active.length > 0) return true
   const canMakeSafe = device.peripheral?.makeSafe !== undefined
   if (!thorough) return device.written && canMakeSafe
-  return device.safeState.length > 0 || (canMakeSafe && (device.used || !device.connection.absence))
+  return device.hasSafeState || (canMakeSafe && (device.used || !device.connection.absence))
 }
 
 /**

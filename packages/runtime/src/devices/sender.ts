@@ -44,16 +44,20 @@ export class Sender {
   sendNow(commands: readonly AnyCommand[], reason: string): Promise<void> {
     const send = async () => {
       await this.device.connection.connect()
-      await this.sendAll(commands, reason)
+      await this.#sendAll(commands, reason)
     }
     return this.#track(send())
   }
 
-  /**
-   * The same on a device that is connected. One output that fails must not leave the others on, so
-   * each is tried before the first failure is thrown.
-   */
-  async sendAll(commands: readonly AnyCommand[], reason: string): Promise<void> {
+  /** The same, for what is sent at each connect and each stop. The device must be connected. */
+  async sendSafeState(reason: string): Promise<void> {
+    const { commands, failure } = this.around.capabilities.safeStateOf(this.device.view)
+    await this.#track(this.#sendAll(commands, reason))
+    if (failure) throw failure
+  }
+
+  /** One output that fails must not leave the others on, so each is tried before any failure is thrown. */
+  async #sendAll(commands: readonly AnyCommand[], reason: string): Promise<void> {
     const failures: unknown[] = []
     const fail = (error: unknown) => void failures.push(error)
     for (const { merged, parts } of this.around.capabilities.merge(commands)) {

@@ -10,6 +10,7 @@ import {
 } from '@claw/core'
 import { standardCapabilities } from '@claw/tools'
 import { checkTargets, type PolicyReach } from '../policy/reach.js'
+import { checkInspection } from './capability-checks.js'
 
 /** A Command as it will be sent, and what it does, whichever tool made it. */
 export interface Inspected {
@@ -22,6 +23,8 @@ export interface Inspected {
   readonly tidies: boolean
   readonly checkResponse?: CommandDefinition['checkResponse']
 }
+
+const BUILT_IN = 'claw'
 
 const UNKNOWN_COMMAND: CommandDefinition = {
   inspect: () => ({ effect: 'write', targets: 'device' }),
@@ -39,7 +42,7 @@ export class CapabilityTable {
   }
 
   constructor() {
-    for (const definition of standardCapabilities) this.add(definition, 'claw')
+    for (const definition of standardCapabilities) this.add(definition, BUILT_IN)
   }
 
   /** Several boards may each bring the capability of one plugin, their `owner`. */
@@ -94,8 +97,11 @@ export class CapabilityTable {
     if (typeof given?.name !== 'string') {
       throw new ClawError('internal', "a tool's send() takes one object: { name, params }.")
     }
-    const { capability, definition = UNKNOWN_COMMAND } = this.#commands.get(given.name) ?? {}
-    const inspection = definition.inspect(given.params as never, device)
+    const { capability, definition } = this.#commands.get(given.name) ?? this.#unknown(given.name)
+    const inspection = checkInspection(
+      given.name,
+      definition.inspect(given.params as never, device),
+    )
     const { effect, targets = [], params, amounts, holds = [] } = inspection
     return {
       command: params ? { name: given.name, params: { ...given.params, ...params } } : given,
@@ -107,6 +113,34 @@ export class CapabilityTable {
       tidies: inspection.tidies === true,
       checkResponse: definition.checkResponse,
     }
+  }
+
+  /** A misspelt Command of a plugin's capability would get past its ceilings. */
+  #unknown(name: string): { capability?: string; definition: CommandDefinition } {
+    const [prefix = ''] = name.split('.')
+    if (name.includes('/') || (this.#owners.get(prefix) ?? BUILT_IN) === BUILT_IN)
+      return { definition: UNKNOWN_COMMAND }
+    const fix = suggest(name, [...this.#commands.keys()])
+    throw new ClawError('internal', `the capability ${prefix} does not define ${name}. ${fix}`)
+  }
+
+  /** The Commands that make this device safe. A definition that fails takes nothing from the others. */
+  safeStateOf(device: DeviceView): { commands: AnyCommand[]; failure?: unknown } {
+    const commands: AnyCommand[] = []
+    let failure: unknown
+    for (const { name, safeState } of this.all) {
+      // A board may list its pins only after a handshake, and the config has their safe levels.
+      const applies = this.#owners.get(name) === BUILT_IN || limitsOf(device.capabilities, name)
+      if (!safeState || !applies) continue
+      try {
+        const own = safeState(device)
+        if (Array.isArray(own)) commands.push(...own)
+        else throw new Error(`safeState() of ${name} must return a list of Commands.`)
+      } catch (error) {
+        failure ??= error
+      }
+    }
+    return { commands, failure }
   }
 
   /** The Commands in groups, each with the one Command that does the work of its group. */

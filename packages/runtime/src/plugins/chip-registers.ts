@@ -1,5 +1,5 @@
-import { arg, type Chip } from '@claw/core'
-import { checkLayout } from '../config/register-map.js'
+import { arg, type Chip, type RegisterField } from '@claw/core'
+import { checkLayout, checkValues } from '../config/register-map.js'
 import { Validator } from '../validator.js'
 
 // A misspelt member would make a read-only register writable, or swap its bytes.
@@ -15,6 +15,11 @@ function whole(min: number, max: number) {
   return arg.custom({}, (value, refuse) =>
     typeof value === 'number' ? integer.parse(value) : refuse('use a number.'),
   )
+}
+
+function checkField(field: RegisterField, refuse: (why: string) => never): RegisterField {
+  checkValues(field, refuse)
+  return field
 }
 
 function registerList() {
@@ -34,7 +39,7 @@ function registerList() {
     order: exactly(['big', 'little']).optional(),
     access,
     readChanges: exactly([true, false]).optional(),
-    fields: arg.list(field).default([]),
+    fields: arg.list(field.map(checkField)).default([]),
   })
   return arg.list(register.map(({ fields, bytes }, refuse) => checkLayout(fields, bytes, refuse)))
 }
@@ -47,4 +52,11 @@ export async function checkRegisters({ name, registers }: Chip): Promise<void> {
   const key = `${name}.registers`
   schema ??= registerList()
   await new Validator(arg.object({ [key]: schema })).parse({ [key]: registers })
+}
+
+export function checkRanges({ name, ranges = {} }: Chip): void {
+  for (const [key, range] of Object.entries(ranges)) {
+    if (!(Array.isArray(range) && range[0] <= range[1]))
+      throw new Error(`${name}.ranges.${key} must be a list: [min, max].`)
+  }
 }

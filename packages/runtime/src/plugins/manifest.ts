@@ -7,7 +7,8 @@ import {
   type Tool,
 } from '@claw/core'
 import { isTable } from '../validator.js'
-import { checkRegisters } from './chip-registers.js'
+import { checkCapabilityMembers } from './capability-checks.js'
+import { checkRanges, checkRegisters } from './chip-registers.js'
 
 // A plugin may be plain JavaScript, so what the types promise is checked here.
 
@@ -36,6 +37,7 @@ function checkCapability(capability: CapabilityDefinition): void {
   expectMembers('each capability', capability, { name: 'string', commands: 'object' })
   for (const [key, command] of Object.entries(capability.commands))
     expectMembers(`the Command ${capability.name}.${key}`, command, { inspect: 'function' })
+  checkCapabilityMembers(capability)
 }
 
 const LISTS = ['boards', 'capabilities', 'chips', 'tools', 'offers', 'uses'] as const
@@ -81,6 +83,7 @@ export async function checkManifest(manifest: unknown): Promise<Plugin> {
   for (const chip of plugin.chips ?? []) {
     expectMembers('each chip', chip, { name: 'string', bus: 'string' })
     if (Array.isArray(chip.registers)) await checkRegisters(chip)
+    checkRanges(chip)
   }
   plugin.tools?.forEach(checkTool)
   for (const each of [plugin, ...(plugin.uses ?? [])]) each.capabilities?.forEach(checkCapability)
@@ -88,6 +91,10 @@ export async function checkManifest(manifest: unknown): Promise<Plugin> {
 }
 
 export function checkPeripheral(peripheral: Peripheral): Peripheral {
+  if (peripheral instanceof Promise) {
+    peripheral.catch(() => {})
+    throw new Error('create() returned a promise. Remove "async", and do the I/O in connect().')
+  }
   expectMembers('the peripheral that create() gives', peripheral, {
     connect: 'function',
     disconnect: 'function',

@@ -23,6 +23,8 @@ export interface GpioFixture extends Fixture {
   input: string
   /** A pin that nothing outside drives, on a board whose pulls take effect. */
   floating?: string
+  /** False for a board that only has outputs, such as relays. `input` is then a second output. */
+  inputs?: boolean
   /** False for a board that refuses `gpio.wait`. */
   waits?: boolean
   /** The level on `output`, seen from outside. */
@@ -40,17 +42,24 @@ const write = (send: SendCommand, pin: string, state: PinState['state']) =>
 const assertSettles = (send: SendCommand, pin: string, level: Level) =>
   eventually(async () => assert.equal(await read(send, pin), level))
 
+const NO_INPUTS =
+  'this board cannot make a pin an input. Implement that, or add `inputs: false` to the fixture.'
 const NO_WAITS =
   'this board cannot do gpio.wait. Implement it, or add `waits: false` to the fixture.'
 
 /** What `gpio.read`, `gpio.write` and `gpio.wait` promise. */
 export function gpioContract(test: Test, fixture: GpioFixture): void {
-  const { output, input, floating, waits = true, observe, drive } = fixture
+  const { output, input, floating, inputs = true, waits = inputs, observe, drive } = fixture
 
   async function assertOutput(send: SendCommand, level: Level) {
     assert.equal(await read(send, output), level, `${output} should read ${level}`)
     if (observe) assert.equal(await observe(), level, `${output} should be seen at ${level}`)
   }
+  const letGo = (send: SendCommand) =>
+    write(send, input, inputs ? 'input' : 'low').catch((error) => {
+      assert.ok(ClawError.from(error).code !== 'unsupported', NO_INPUTS)
+      throw error
+    })
   const waitFor = (send: SendCommand, edge: 'rising' | 'falling' | 'both', timeoutMs: number) =>
     send('gpio.wait', { pin: input, edge, timeoutMs })
 
@@ -79,7 +88,7 @@ export function gpioContract(test: Test, fixture: GpioFixture): void {
       await write(send, output, 'high')
       await read(send, output)
       await read(send, input)
-      await write(send, input, 'input')
+      await letGo(send)
       await peripheral.healthCheck()
       await peripheral.status?.()
       await assertOutput(send, 1)
@@ -99,8 +108,11 @@ export function gpioContract(test: Test, fixture: GpioFixture): void {
       await send('gpio.write', { pins })
       assert.deepEqual((await send('gpio.read', { pins: [output, input] })).values, [1, 0])
       assert.deepEqual((await send('gpio.read', { pins: [input, output] })).values, [0, 1])
-      await write(send, input, 'input')
+      await letGo(send)
     },
+
+    'making a pin an input is unsupported':
+      !inputs && ((send) => assertFails(write(send, input, 'input'), 'unsupported')),
 
     async 'a write with one unknown pin changes none'(send) {
       await write(send, output, 'low')

@@ -21,7 +21,7 @@ const probeMethod = (addr: number) =>
   (addr >= 0x30 && addr <= 0x37) || (addr >= 0x50 && addr <= 0x5f) ? 'read' : 'write'
 
 const USE_READS =
-  'Run i2c_scan with method: "read" to probe by reading a byte, which can upset a write-only chip.'
+  'If it can probe by reading a byte, run i2c_scan with method: "read". That can upset a write-only chip.'
 
 /**
  * Where an adapter has no empty write, a read takes its place only at an address that the caller

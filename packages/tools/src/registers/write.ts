@@ -116,8 +116,13 @@ function report(change: Change, { before, written, after }: Awaited<ReturnType<t
     ...(after !== undefined && { after: Number(after) }),
   }
   const done = `Wrote ${hex(written)} to ${register.name}`
+  if (register.access === 'w') return ok(printable(`${done}, which cannot be read back`), data)
   if (before === undefined || after === undefined) {
-    return ok(printable(`${done}, which cannot be read back`), data)
+    const why =
+      before === undefined
+        ? '. It was not read back, because a read changes it'
+        : `: was ${hex(before)}. It was read once to keep its other bits, which may have cleared flags`
+    return ok(printable(done + why), data)
   }
   const shown = readableFields(register).filter((each) => maskOf(each) & (mask | (before ^ after)))
   const fields = shown.length > 0 ? ` (${formatFields(shown, after)})` : ''
