@@ -1,25 +1,29 @@
 // pump.mjs
 import { arg, ClawError, createTransport, definePlugin, defineTool } from '@claw/core'
 
+const off = (pump) => ({ name: 'pump.set', params: { pump, percent: 0 } })
+
 const capability = {
   name: 'pump',
   ruleKeys: { pump: {} }, // a policy rule can now have `pump = 2`
   amounts: ['percent'], // and `max_percent = 80`
   commands: {
+    // This defines the Command pump.set.
     set: {
       inspect({ pump, percent }, device) {
         const { count } = device.capabilities.pump
         if (pump > count) throw new ClawError('invalid_argument', `its pumps are 1 to ${count}.`)
-        const off = { name: 'pump.set', params: { pump, percent: 0 } }
         return {
           effect: 'write',
           targets: [{ pump }],
           amounts: { percent },
-          holds: [{ output: `pump ${pump}`, release: percent > 0 ? off : undefined }],
+          holds: [{ output: `pump ${pump}`, release: percent > 0 ? off(pump) : undefined }],
         }
       },
     },
   },
+  safeState: ({ capabilities }) =>
+    Array.from({ length: capabilities.pump.count }, (_, index) => off(index + 1)),
 }
 
 const set = defineTool({

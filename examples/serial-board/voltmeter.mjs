@@ -3,6 +3,7 @@ import { arg, ClawError, createTransport, defineBoard, definePlugin, defineTool 
 import { anchorPort, claimPort, findPort, openExchange, portFields } from '@claw/serial'
 
 const PINS = ['A0', 'A1']
+const VOLTS = /^-?\d+\.\d+$/
 
 function create({ name, settings }, context) {
   let exchange
@@ -23,7 +24,7 @@ function create({ name, settings }, context) {
     transport: createTransport({
       async 'adc.read'({ pin }, signal) {
         if (!PINS.includes(pin)) throw new ClawError('invalid_argument', `there is no pin ${pin}.`)
-        return { volts: Number(await ask(`READ ${pin}`, /^-?\d+\.\d+$/, signal)) }
+        return { volts: Number(await ask(`READ ${pin}`, VOLTS, signal)) }
       },
       async 'voltmeter/average'({ samples }, signal) {
         await ask(`AVERAGE ${samples}`, /^OK$/, signal)
@@ -35,7 +36,7 @@ function create({ name, settings }, context) {
       exchange = await openExchange(path, { baud: 9600 })
     },
     disconnect: async () => exchange?.close(),
-    healthCheck: async () => exchange?.port.isOpen ?? false,
+    healthCheck: () => ask('READ A0', VOLTS).then(Boolean, () => false),
     tools: () => [average],
   }
 }

@@ -5,6 +5,7 @@ import { report } from './output.js'
 import type { GlobalFlags } from './program.js'
 import { trackProgress } from './progress.js'
 import { askPerson, canAsk } from './prompt.js'
+import { noteIfQueued } from './queue-note.js'
 import { formatResult } from './result-view.js'
 
 type Args = Record<string, unknown>
@@ -51,7 +52,10 @@ export const explainConfirmation = (result: ToolResult): ToolResult =>
 async function callAndConfirm(claw: Claw, tool: string, args: Args, flags: GlobalFlags) {
   const attempt = (given: Args, options?: CallOptions) => {
     const { onProgress, end } = trackProgress()
-    return callAsTyped(claw, tool, given, flags, { onProgress, ...options }).finally(end)
+    // On a remote bench, only an operator may see the queue.
+    const cancelNote = isRemote(flags) ? undefined : noteIfQueued(claw, tool)
+    const calling = callAsTyped(claw, tool, given, flags, { onProgress, ...options })
+    return calling.finally(cancelNote).finally(end)
   }
   const result = await attempt(args)
   if (!needsConfirming(result) || !canAsk()) return result

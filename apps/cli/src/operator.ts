@@ -38,6 +38,8 @@ function explainDenial(result: ToolResult, flags: GlobalFlags): ToolResult {
 interface Operation extends Pick<JoinEachOptions, 'skipIdle'> {
   /** The answer if no process has the bench open. By default, this process makes the call. */
   alone?: ToolResult
+  /** Runs if no process has the bench open. */
+  onAlone?(): void
 }
 
 /** Makes an operator's call in every process that has this bench open. */
@@ -45,7 +47,7 @@ export async function operate(
   flags: GlobalFlags,
   tool: string,
   args: object,
-  { alone, skipIdle }: Operation = {},
+  { alone, onAlone, skipIdle }: Operation = {},
 ): Promise<ToolResult> {
   const call = (claw: Claw) => claw.call(tool, args, AS_OPERATOR)
   const answers: (ToolResult | Promise<ToolResult>)[] = []
@@ -54,5 +56,6 @@ export async function operate(
     answers.push(call(claw).finally(() => claw.close()))
   }
   if (answers.length > 0) return explainDenial(combine(await Promise.all(answers)), flags)
+  onAlone?.()
   return alone ?? withOwnBench(flags, call)
 }

@@ -78,6 +78,11 @@ test('a misspelt option, text for bytes, or no deadline is refused before any I/
   const refusal = { code: 'invalid_argument' }
   await expect(exchange.request('a', { timeoutMs: 10 })).rejects.toMatchObject(refusal)
   await expect(exchange.request(Buffer.from('a'), { isComplete })).rejects.toMatchObject(refusal)
+  await expect(
+    exchange.request(Buffer.from('a'), { until: isComplete, timeoutMs: 10 }),
+  ).rejects.toThrow(/no option "until"/)
+  await expect(openExchange(url, { parity: 'E' })).rejects.toThrow(/parity.*none, even, odd/)
+  await expect(openExchange({ path: url })).rejects.toThrow(/findPort returns/)
   expect(onData).not.toHaveBeenCalled()
   expect([...sockets].length).toBeLessThan(2)
 })

@@ -51,3 +51,26 @@ test('the policy recipe for files keeps a tool in its folder', async () => {
   expect(await save('images/a.bin')).toMatchObject({ success: true })
   expect(await save('a.bin')).toMatchObject({ code: 'denied' })
 })
+
+test('the policy recipe for files names a folder that is missing', async () => {
+  const claw = await boot(
+    { plugins: ['@claw/sim', '@claw/chips'] },
+    { cwd: createFolder(), install: import.meta.url },
+  )
+  onTestFinished(() => claw.close())
+  const { error } = await claw.call('memory_read', { chip: '24c32', file: 'images/a.bin' })
+  expect(error).toMatch(/there is no folder .*images\. Create it first/)
+})
+
+test('a read of an undeclared flash says why read-only policy denies it', async () => {
+  const toml = '[policy]\naccess = "read"\n'
+  const read = (config, words) =>
+    runClaw(`memory read ${words} --sim`.split(' '), { cwd: createFolder({ 'claw.toml': config }) })
+  expect((await read(toml, '--chip spi-nor')).stderr).toContain('declared in [[chips]]')
+  const declared = `${toml}[[chips]]\nname = "flash"\nchip = "spi-nor"\n`
+  expect(await read(declared, '--name flash')).toMatchObject({ status: 0 })
+})
+
+test('a tool that --sim lacks points to --twin', async () => {
+  expect((await runClaw(['supply', 'set', '--sim'])).stderr).toContain('use --twin')
+})

@@ -24,6 +24,27 @@ function editConfig({ cwd }, from, to) {
 }
 
 describe('an operator', { timeout: 120_000 }, () => {
+  it('is told when a stop cannot know what earlier commands turned on', async () => {
+    const bench = createPumpBench()
+    expect((await runClaw(['stop'], bench)).stderr).toContain('stays as the last command left it')
+    await startServer('', bench)
+    expect((await runClaw(['stop'], bench)).stderr).toBe('')
+  })
+
+  it('is told when a command waits behind a batch', async () => {
+    const bench = createPumpBench()
+    await startServer('', bench)
+    const client = await joinBench(join(bench.cwd, 'claw.toml'))
+    onTestFinished(() => client.close())
+    const steps = [{ tool: 'gpio_read', args: { pin: 'pump' } }, { delay_ms: 100_000 }]
+    const cancel = new AbortController()
+    void client.call('batch', { steps }, { signal: cancel.signal })
+    const reader = startClaw('gpio read pump', bench)
+    await reader.shows('Another call is using relay0, so this one waits')
+    cancel.abort()
+    await reader.shows('reads')
+  })
+
   it('latches and resumes a bench that has no server, even with device_stop hidden', async () => {
     const bench = createPumpBench({ config: '[tools]\ndevice_stop.enabled = false\n' })
     const pulse = 'gpio write pump on --for-ms 0.01s --yes'

@@ -31,7 +31,7 @@ async function follow(title: string, cwd: string) {
   for (const step of steps) {
     const [line, ...shown] = step.trimEnd().split('\n')
     const { status, output } = await runLine(line, cwd)
-    expect(output).toContain(shown.join('\n'))
+    expect(output).toContain(shown.join('\n').replace(/…$/, ''))
     expect(status === 0, output).toBe(!shown[0]?.startsWith('error:'))
   }
 }

@@ -150,3 +150,21 @@ test("a missing package of claw's comes with the command that adds it, and no ot
   expect(output.match(/node \S+add\.mjs \w+/g)).toEqual(['node "$CLAW"/release/add.mjs absent'])
   expect((await run('plugins', { 'claw.toml': DEVICE })).output).toContain('release/add.mjs lamp')
 })
+
+test.each([
+  [
+    'an async create',
+    'plugins',
+    lamp().replace('= ({ name })', '= async ({ name })'),
+    'Remove "async"',
+  ],
+  ['a bus with no limit', 'i2c read 0x48 --len 2', lamp('capabilities: { i2c: {} }'), 'maxBytes'],
+  [
+    'an error with no code',
+    'gpio read D0',
+    lamp("async connect() { throw new ClawError('It is off.') }").replace('arg,', 'ClawError,'),
+    'It is off. (new ClawError takes a code',
+  ],
+])('%s is named', async (_, line, source, text) => {
+  expect(await outputOf(line, source)).toContain(text)
+})

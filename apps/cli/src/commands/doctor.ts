@@ -42,7 +42,9 @@ export function define(command: Command, flags: GlobalFlags): void {
       return [{ status: 'problem', subject: 'config', code, message }]
     })
     const [first, ...more] = findings.filter(({ status }) => status === 'problem')
-    const lines = [...findings.map(formatFinding), ...(first ? [] : ['No problems found.'])]
+    const hasHints = findings.some(({ status }) => status === 'hint')
+    const verdict = `No problems found.${hasHints ? ' The lines marked ! still need a look.' : ''}`
+    const lines = [...findings.map(formatFinding), ...(first ? [] : [verdict])]
     const count = more.length > 0 ? `${more.length + 1} problems` : 'one problem'
     const fault = first && { code: first.code ?? 'internal', error: `found ${count}.` }
     reportView(lines.join('\n'), { findings }, flags, fault)

@@ -10,6 +10,7 @@ import { findFamily, guessToolName } from '../tool-names.js'
 import { usageOf } from '../tool-syntax.js'
 
 const MAX_TYPOS = 2
+const ONLY_SIM = " --sim loads only the simulator. To simulate your config's boards, use --twin."
 
 /** The tools that start with this word. What this bench lacks, the simulated one may have. */
 async function findRelated(word: string, listed: ToolInfo[]): Promise<ToolInfo[]> {
@@ -43,9 +44,10 @@ async function explainUnlisted(program: Command, words: string[], claw: Claw): P
   }
   const commands = program.commands.map((command) => command.name())
   const meant = result.code === 'unknown_tool' && !related[0] && nearest(first, commands, MAX_TYPOS)
-  return meant
-    ? new ClawError('unknown_tool', `there is no command "${first}". Did you mean "${meant}"?`)
-    : new ClawError(result.code, result.error, result.data)
+  if (meant)
+    return new ClawError('unknown_tool', `there is no command "${first}". Did you mean "${meant}"?`)
+  const isSimulated = result.code === 'unknown_tool' && program.opts<GlobalFlags>().sim
+  return new ClawError(result.code, `${result.error}${isSimulated ? ONLY_SIM : ''}`, result.data)
 }
 
 /** Help needs no hardware and no sound config. */

@@ -10,7 +10,7 @@ type Row = Record<string, unknown>
 /** The members of each known list that people see. Any other list shows all of its own. */
 const COLUMNS: Record<string, string[]> = {
   clients: ['client', 'user', 'since'],
-  calls: ['client', 'tool', 'devices', 'running_ms'],
+  calls: ['client', 'tool', 'devices', 'waiting_for', 'running_ms'],
   jobs: ['job', 'tool', 'client', 'devices', 'started'],
   interlocks: ['name', 'state', 'watches', 'value', 'above', 'below', 'devices', 'reason'],
   approvals: ['client', 'since', 'text'],

@@ -31,6 +31,17 @@ export const toPlannedCall = (plan: Plan, { origin }: Pick<CallTerms, 'origin'>)
   steps: plan.steps.map(toPlannedStep),
 })
 
+/** Nobody expects a read to be refused as a write. */
+function explainAdjusting({ writes, reach }: Step, thrown: unknown): unknown {
+  const { code, message, data } = ClawError.from(thrown)
+  if (writes || !reach.writes || code !== 'denied' || !message.startsWith('writ')) return thrown
+  const cause =
+    reach.capability === 'spi'
+      ? 'sends to an SPI chip, and is not a memory_read of a flash declared in [[chips]]'
+      : 'changes a setting'
+  return new ClawError(code, `${message} This read counts as a write because it ${cause}.`, data)
+}
+
 /** Refuses, before any I/O, what policy, a latch or a plugin rules out. It also asks the person. */
 export class Admission {
   constructor(
@@ -48,7 +59,7 @@ export class Admission {
       try {
         return this.#checkStep(step, needs)
       } catch (error) {
-        const refusal = onDevice(step.device, error)
+        const refusal = onDevice(step.device, explainAdjusting(step, error))
         const { batch } = plan
         throw batch ? atStep([...batch.steps, ...batch.finally].indexOf(step), refusal) : refusal
       }

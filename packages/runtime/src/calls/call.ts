@@ -32,6 +32,8 @@ export class Call implements Work {
   readonly holdings: Holdings
   /** Some step of it only turns an output off. */
   makesSafe = false
+  /** The device in whose queue it is. */
+  waitingFor?: Device
   #cancelled?: ClawError
   #ended = false
   #working = false

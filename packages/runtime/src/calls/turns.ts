@@ -9,9 +9,12 @@ export function takeTurn(call: Call, device: Device): Promise<void> | undefined 
     call.defer(() => device.queue.release())
     device.queue.lend()
   }
-  if (!device.queue.tryTake()) return device.queue.take(call.signal).then(keep)
-  keep()
-  return undefined
+  if (device.queue.tryTake()) return void keep()
+  call.waitingFor = device
+  return device.queue.take(call.signal).then(() => {
+    if (call.waitingFor === device) call.waitingFor = undefined
+    keep()
+  })
 }
 
 /** The same for an urgent read, which may get the device inside another call's turn. */

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { createFolder } from '@claw/fixtures'
 import { afterEach, describe, expect, test, vi } from 'vitest'
@@ -178,15 +179,22 @@ test("a plugin is told the config's folder", async () => {
 })
 
 describe('a slip in a plugin that is plain JavaScript', () => {
-  async function startPump({ inspection, footprint = { targets: [{ pump: 2 }] }, sends }) {
+  async function startPump({
+    inspection,
+    footprint = { targets: [{ pump: 2 }] },
+    sends,
+    inspect,
+    forgetsAwait,
+  }) {
     const send = vi.fn(async () => ({}))
-    const commands = { set: { inspect: () => ({ effect: 'write', ...inspection }) } }
+    const commands = { set: { inspect: inspect ?? (() => ({ effect: 'write', ...inspection })) } }
     const set = tool('pump_set', {
       effect: 'write',
       needs: 'pump',
       touches: () => footprint,
       async execute(_, context) {
-        await context.send(sends ?? { name: 'pump.set', params: {} })
+        const sending = context.send(sends ?? { name: 'pump.set', params: {} })
+        if (!forgetsAwait) await sending
         return { success: true, output: 'set' }
       },
     })
@@ -207,10 +215,68 @@ describe('a slip in a plugin that is plain JavaScript', () => {
     [{ footprint: { targets: [{ pmup: 1 }] } }, /"pmup"/],
     [{ footprint: { targets: { pump: 1 } } }, /targets must be a list/],
     [{ sends: 'pump.set' }, /send\(\) takes one object/],
+    [{ sends: { name: 'pump.sett', params: {} } }, /does not define pump.sett.*pump.set/],
+    [{ inspection: { amount: { percent: 90 } } }, /"amount".*amounts/],
+    [{ inspection: { guarded: true } }, /"guarded".*inside each entry of "holds"/],
+    [{ inspection: { holds: [{ output: 'pump', relase: {} }] } }, /"relase".*release/],
+    [{ inspect: async () => ({ effect: 'write' }) }, /Remove "async"/],
   ])('%j does not get past policy', async (slip, error) => {
     const { result, send } = await startPump(slip)
     expect(result).toMatchObject({ code: 'internal', error: expect.stringMatching(error) })
     expect(send).not.toHaveBeenCalled()
+  })
+
+  test('a tool that forgets await fails if its Command is refused, and else succeeds', async () => {
+    const setTo = (percent) =>
+      startPump({ forgetsAwait: true, inspection: { amounts: { percent } } })
+    expect((await setTo(90)).result).toMatchObject({ code: 'denied' })
+    const { result, send } = await setTo(50)
+    expect([result.success, send.mock.calls.length]).toEqual([true, 1])
+  })
+
+  test('a tool that forgets await fails if the board does', async () => {
+    const send = () => sleep(5).then(() => Promise.reject(new Error('It is stuck.')))
+    const blink = tool('blink', {
+      effect: 'write',
+      needs: 'lamp',
+      async execute(_, context) {
+        context.send({ name: 'lamp/blink', params: {} })
+        return { success: true, output: 'Blinked' }
+      },
+    })
+    const boards = [board('lamp', { capabilities: { lamp: {} }, transport: { send } })]
+    const capabilities = [{ name: 'lamp', commands: {} }]
+    const { call } = await start({
+      plugins: [plugin('p', { boards, capabilities, tools: [blink] })],
+    })
+    expect((await call('blink', { confirm })).error).toContain('It is stuck.')
+  })
+
+  async function startWithSafeState(safeState) {
+    const send = vi.fn(async () => ({}))
+    const commands = { off: { inspect: () => ({ effect: 'write' }) } }
+    const pump = plugin('pump', {
+      capabilities: [{ name: 'pump', commands, safeState }],
+      boards: [board('pump', { capabilities: { pump: {} }, transport: { send } })],
+    })
+    const pins = { led: { pin: 5, safe: 'low' } }
+    const { call, sent } = await startSim({ plugins: [pump], pins }, { oneShot: true })
+    return { result: await call('device_stop'), send, sent }
+  }
+
+  test('a safe state goes only to the devices that have its capability', async () => {
+    const { result, send, sent } = await startWithSafeState(() => [
+      { name: 'pump.off', params: {} },
+    ])
+    expect(result.success).toBe(true)
+    expect(send.mock.calls.map(([{ name }]) => name)).toEqual(['pump.off'])
+    expect(sent.map(({ name }) => name)).toEqual(['gpio.write'])
+  })
+
+  test('a safe state that returns nothing fails the stop, and other devices go safe', async () => {
+    const { result, sent } = await startWithSafeState(() => {})
+    expect(result.error).toMatch(/Not known to be safe:\npump0: safeState\(\) of pump must return/)
+    expect(sent.map(({ name }) => name)).toEqual(['gpio.write'])
   })
 
   test('the same call is sent when it has no slip', async () => {

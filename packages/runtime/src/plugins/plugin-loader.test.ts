@@ -28,10 +28,23 @@ test.each([
     [{ readchanges: true }, /readChanges/],
     [{ fields: [{ name: 'A', bit: 1, width: 1 }] }, /"bit"/],
     [{ fields: [{ name: 'A', lowBit: 7, width: 2 }] }, /A goes past bit 7/],
+    [{ fields: [{ name: 'A', lowBit: 0, width: 2, values: { x: 4 } }] }, /x does not fit/],
   ].map(([slip, reason]) => {
     const registers = [{ name: 'R', address: 0, ...slip }]
     const chips = [{ name: 'x', bus: 'i2c', registers }]
     return [`has a register with ${JSON.stringify(slip)}`, plugin('bad', { chips }), reason]
+  }),
+  [
+    'has a range that is not a list',
+    plugin('bad', { chips: [{ name: 'x', bus: 'i2c', ranges: { lux: { min: 0, max: 1 } } }] }),
+    /x.ranges.lux must be a list/,
+  ],
+  ...[
+    [{ safestate: () => [] }, /"safestate".*safeState/],
+    [{ commands: { 'pump.set': { inspect() {} } } }, /write "pump.set" as "set"/],
+  ].map(([slip, reason]) => {
+    const capabilities = [{ name: 'pump', commands: {}, ...slip }]
+    return [`has a capability with ${Object.keys(slip)}`, plugin('bad', { capabilities }), reason]
   }),
   ['has a board with no create', plugin('bad', { boards: [{ type: 'x' }] }), /"create"/],
   [

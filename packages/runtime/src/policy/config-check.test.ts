@@ -1,5 +1,7 @@
+import { createFolder } from '@claw/fixtures'
+import { createBench } from '@claw/sim'
 import { describe, expect, test } from 'vitest'
-import { board, plugin, startSim } from '../../test/bench.js'
+import { board, plugin, start, startSim } from '../../test/bench.js'
 
 const rules = (...list) => ({ policy: { rules: list } })
 
@@ -28,4 +30,48 @@ describe('a rule that names what cannot exist', () => {
     )
     expect((await call('device_list')).data.notes).toEqual(warnings)
   })
+})
+
+test.each(['address', 'reg'])('the key %s is refused even under --sim', async (key) => {
+  const config = rules({ [key]: 0x50, access: 'read' })
+  await expect(start(config, { only: [createBench().plugin] })).rejects.toThrow(
+    `unknown key "${key}"`,
+  )
+})
+
+test.each([
+  ['addr = 50', ['50 is decimal, so the rule is for 0x32. Write 0x50 or 0x32.']],
+  ['addr = [\n  0x48, # 72\n  68,\n]', ['68 is decimal']],
+  ['addr = 0x32 # addr = 50', []],
+  ['addr = 80', []],
+  ['addr = 8', []],
+])('a rule with %j warns of %j', async (line, expected) => {
+  const cwd = createFolder({ 'claw.toml': `[[policy.rules]]\n${line}\naccess = "read"\n` })
+  const { warnings } = await start(undefined, { cwd, only: [createBench().plugin] })
+  expect(warnings).toEqual(expected.map((text) => expect.stringContaining(text)))
+})
+
+test.each([
+  [{ addr: 0x68 }, { addr: 0x68, register: '0x00-0x06' }, true],
+  [{ addr: '0x50-0x57' }, { addr: [0x50, 0x51] }, true],
+  [{}, { pins: 5, tool: 'gpio_write' }, true],
+  [{ pins: [5, 6], addr: 0x68 }, { pins: 5, addr: 0x68 }, true],
+  [{ addr: 0x68, register: '0x00-0x06' }, { addr: 0x68 }, false],
+  [{ addr: 0x50 }, { addr: [0x50, 0x51] }, false],
+  [{ addr: 0x68 }, { addr: 0x68, pins: 5 }, false],
+  [{ pins: 5 }, { addr: 0x68, pins: 5 }, false],
+  [{ tool: 'i2c_write' }, { addr: 0x68 }, false],
+  [{ device: 'sim0' }, { addr: 0x68 }, false],
+])('%j hides %j: %s', async (first, second, isHidden) => {
+  const { warnings } = await startSim(
+    rules({ ...first, access: 'write' }, { ...second, access: 'read' }),
+  )
+  const warning = 'config: policy.rules[1]: it never decides, since policy.rules[0] matches first.'
+  expect(warnings).toEqual(isHidden ? [expect.stringContaining(warning)] : [])
+})
+
+test('a read that is denied as a write says why it counts as one', async () => {
+  const { call } = await startSim({ policy: { access: 'read' } })
+  expect((await call('gpio_read', { pin: 5, pull: 'up' })).error).toMatch(/changes a setting/)
+  expect((await call('gpio_write', { pin: 5, value: 1 })).error).not.toContain('This read')
 })

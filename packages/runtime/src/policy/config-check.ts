@@ -4,6 +4,7 @@ import { configError } from '../config/toml-file.js'
 import type { Device } from '../devices/device.js'
 import type { PluginLoader } from '../plugins/plugin-loader.js'
 import type { ToolRegistry } from '../tools/tool-registry.js'
+import { findDecimalAddresses, findHiddenRules } from './idle-rules.js'
 import { Matcher } from './matching.js'
 import { keysOf, type Layer, type Rule } from './rule.js'
 
@@ -107,7 +108,10 @@ export function checkNames(known: Known, layers: readonly Layer[]): string[] {
   for (const name of Object.keys(setup.config.tools))
     report(setup.source, checkTool(known, `tools.${name}`, name, false))
 
-  for (const { source, rules } of layers) {
+  for (const layer of layers) {
+    const { source, rules } = layer
+    const doubts = [...findDecimalAddresses(layer), ...findHiddenRules(layer, plugins.capabilities)]
+    warnings.push(...doubts.map((message) => `${source}: ${message}`))
     const isOwn = source === setup.source
     const closed = everyBoardIsHere && isOwn
     for (const rule of rules) {

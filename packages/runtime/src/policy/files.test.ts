@@ -109,7 +109,7 @@ test.each([
   ['load', 'absent', /no such file/],
   ['load', 'folder', /not a plain file/],
   ['load', 'folder/big', /9 bytes, over the limit of 8/],
-  ['save', 'absent/a', /no such file or folder/],
+  ['save', 'absent/a', /there is no folder .*absent\. Create it/],
 ])('%s of %s says what is wrong', async (name, path, error) => {
   const { call } = await startIn({ 'folder/big': '123456789' })
   expect(await call(name, { path })).toMatchObject({

@@ -116,6 +116,11 @@ export function createFiles(
   }
 
   async function replace(path: string, content: Parameters<Files['write']>[1], overwrite: boolean) {
+    if (!existsSync(dirname(path)))
+      throw new ClawError(
+        'invalid_argument',
+        `there is no folder ${dirname(path)}. Create it first.`,
+      )
     const mode = checkReplaceable(path, overwrite)
     const partial = join(dirname(path), `.claw-${crypto.randomUUID()}.partial`)
     const file = await fs.open(partial, 'wx', mode)

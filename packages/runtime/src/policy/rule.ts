@@ -9,6 +9,8 @@ const CEILING = /^max_(?=.)/
 const RULE_KEYS = ['device', 'tool', 'access', 'counts_as']
 /** claw's optional packages define these. They are valid on a bench that has none of them too. */
 const OPTIONAL_KEYS = ['channel', 'memory', 'unit', 'text', 'max_volts', 'max_amps']
+/** What people write for `addr` and `register`. */
+const MISNAMED_KEYS = ['address', 'addresses', 'reg', 'regs']
 const NUMBER = '(0x[\\da-f]{1,13}|\\d{1,15})'
 const RANGE = new RegExp(`^${NUMBER}(?:\\s*[-–]\\s*${NUMBER})?$`, 'i')
 
@@ -83,7 +85,7 @@ function compileRule(entry: RuleEntry, at: string, source: string, table: Capabi
   const known = [...new Set([...RULE_KEYS, ...table.all.flatMap(keysOf), ...OPTIONAL_KEYS])]
   const given = Object.keys(entry).filter((key) => entry[key] != null && !RULE_KEYS.includes(key))
   const unknownKeys = given.filter((key) => !known.includes(key))
-  const typo = unknownKeys.find((key) => nearest(key, known, 1))
+  const typo = unknownKeys.find((key) => nearest(key, known, 1) ?? MISNAMED_KEYS.includes(key))
   if (typo) throw configError(source, `${at}: unknown key "${typo}". ${suggest(typo, known)}`)
 
   const parts = new Map<string, unknown[]>()

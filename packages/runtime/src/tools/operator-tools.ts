@@ -33,12 +33,13 @@ function snapshot(parts: Parts): Record<string, unknown> {
   const calls = roster.all
     .filter((work) => work instanceof Call)
     .filter(({ record, terms }) => !terms.quiet && !isOperatorTool(record.head.tool))
-    .map(({ record: { head, startMs }, devices }) => ({
+    .map(({ record: { head, startMs }, devices, waitingFor }) => ({
       id: head.id,
       client: head.client,
       user: head.user,
       tool: head.tool,
       devices: [...devices].map(({ name }) => name),
+      waiting_for: waitingFor?.name,
       running_ms: Date.now() - startMs,
     }))
   const held = registry.all

@@ -1,4 +1,4 @@
-import { createTransport } from '@claw/core'
+import { ClawError, createTransport } from '@claw/core'
 import { expect, test } from 'vitest'
 import { gpioContract } from './gpio.js'
 
@@ -39,4 +39,23 @@ test('pins that are strings are named, with the right form', async () => {
   expect(await failuresOf(/two pins/, { pins: ['A', 'B'] })).toEqual([
     expect.stringMatching(/pins has "A".*\{ name: 'D0' \}/),
   ])
+})
+
+test('a board of outputs alone is told of `inputs: false`, and passes with it', async () => {
+  const levels = { A: 0, B: 0 }
+  const handlers = {
+    'gpio.read': ({ pins }) => ({ values: pins.map((pin) => levels[pin]) }),
+    'gpio.write'({ pins }) {
+      for (const { pin, state } of pins) {
+        if (state === 'input') throw new ClawError('unsupported', 'a relay is no input.')
+        levels[pin] = Number(state === 'high')
+      }
+    },
+  }
+  const title = /several pins|making a pin an input/
+  expect(await failuresOf(title, { handlers })).toEqual([
+    expect.stringContaining('`inputs: false`'),
+  ])
+  expect(await failuresOf(title, { handlers, inputs: false })).toEqual([])
+  expect(await failuresOf(/making a pin an input/, { inputs: false })).toHaveLength(1)
 })

@@ -10,6 +10,8 @@ declare module '@claw/core' {
   }
 }
 
+const off = (channel: number) => ({ name: 'my_board.set', params: { channel, percent: 0 } })
+
 function targetsOf(channel: number, device: DeviceView) {
   const count = device.capabilities.my_board?.channels ?? 0
   if (Number.isInteger(channel) && channel >= 1 && channel <= count) return [{ channel }]
@@ -30,15 +32,19 @@ export const capability: CapabilityDefinition = {
     },
     set: {
       inspect({ channel, percent }: { channel: number; percent: number }, device) {
-        const off = { name: 'my_board.set', params: { channel, percent: 0 } }
         return {
           effect: 'write',
           targets: targetsOf(channel, device),
           amounts: { percent },
           // claw sends `release` at a stop, and when a long-lived process ends.
-          holds: [{ output: `channel ${channel}`, release: percent > 0 ? off : undefined }],
+          holds: [
+            { output: `channel ${channel}`, release: percent > 0 ? off(channel) : undefined },
+          ],
         }
       },
     },
   },
+  // Sent at every stop, so it also turns off what an earlier command left on.
+  safeState: ({ capabilities }) =>
+    Array.from({ length: capabilities.my_board?.channels ?? 0 }, (_, index) => off(index + 1)),
 }
