@@ -20,6 +20,8 @@ export default defineConfig({
     env: { TEST_ON_TWIN: '1' },
     setupFiles: ['packages/fixtures/src/setup.ts'],
     maxWorkers: 3,
+    // A new process for each file would add a minute. No test replaces a module.
+    isolate: false,
     testTimeout: 30_000,
     hookTimeout: 60_000,
   },

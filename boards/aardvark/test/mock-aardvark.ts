@@ -10,7 +10,7 @@
  * an adapter has 256 registers at 0x48 and its MOSI is wired to its MISO.
  */
 import { execFileSync, spawnSync } from 'node:child_process'
-import { copyFileSync, readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createFolder } from '@claw/fixtures'
 import type { I2cPart, Parts } from '@claw/sim'
@@ -129,16 +129,19 @@ function serve({ i2c = {}, spi }: Parts, adapters: MockAdapter[]) {
   }, Bus)
 }
 
-let compiled: string | undefined
+let compiled: Buffer | undefined
+
+function compile(): Buffer {
+  const path = join(createFolder(), 'aardvark.so')
+  execFileSync('cc', ['-shared', '-fPIC', '-o', path, SOURCE, '-ldl'])
+  return readFileSync(path)
+}
 
 /** A library of its own, with one adapter plugged in: 2237-000001. The others count on from it. */
 export function createMockAardvark(parts?: Pick<Parts, 'i2c' | 'spi'>) {
-  if (!compiled) {
-    compiled = join(createFolder(), 'aardvark.so')
-    execFileSync('cc', ['-shared', '-fPIC', '-o', compiled, SOURCE, '-ldl'])
-  }
+  compiled ??= compile()
   const [path, usbSysfs] = [join(createFolder(), 'aardvark.so'), createFolder()]
-  copyFileSync(compiled, path)
+  writeFileSync(path, compiled)
   const file = koffi.load(path)
   const adapters: MockAdapter[] = Array.from({ length: SLOTS }, (_, slot) =>
     Object.assign(overlay(file.func('void *mock_adapter(int)')(slot), FIELDS), POWER_ON, {

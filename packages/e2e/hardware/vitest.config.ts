@@ -17,6 +17,7 @@ export default defineConfig({
   root: join(import.meta.dirname, '../../..'),
   test: {
     ...base.test,
+    isolate: true,
     include: ['packages/e2e/hardware/*.test.ts'],
     env: {},
     globalSetup: ['packages/e2e/rig/global-setup.ts'],

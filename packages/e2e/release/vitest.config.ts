@@ -7,6 +7,7 @@ export default defineConfig({
   root: join(import.meta.dirname, '../../..'),
   test: {
     ...base.test,
+    isolate: true,
     include: ['packages/e2e/release/*.test.ts'],
     globalSetup: ['packages/e2e/release/global-setup.ts'],
     maxWorkers: 2,

@@ -5,6 +5,7 @@ export default defineConfig({
   ...root,
   test: {
     ...root.test,
+    isolate: true,
     include: ['packages/e2e/ui/*.test.ts'],
     maxWorkers: 2,
     testTimeout: 120_000,
