@@ -11,7 +11,6 @@ import { note, reportView, warn } from '../output.js'
 import { parsePort } from '../port.js'
 import type { GlobalFlags } from '../program.js'
 import { serveBench } from '../serving.js'
-import { keepHeapSmall } from '../small-heap.js'
 import { loadToken } from '../token.js'
 
 interface Options {
@@ -26,7 +25,6 @@ async function serve(options: Options, flags: GlobalFlags): Promise<void> {
   if (port === undefined && (host ?? allowHost) !== undefined) {
     throw new ClawError('invalid_argument', '--host and --allow-host need --http PORT.')
   }
-  keepHeapSmall()
   const identity = await identifyBench(flags.config, await benchOptions(flags))
   const membership = membershipOf(flags, identity, label)
   if (!membership && flags.nats) note('A simulated bench stays out of the fleet.')
