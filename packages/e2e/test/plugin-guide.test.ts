@@ -59,6 +59,15 @@ test('plugin files import claw packages in a folder where none is installed', as
   expect([stdout, stderr]).toEqual([expect.stringContaining('temperature_c: 25'), ''])
 })
 
+test("the pump's safe state is sent by a later stop, and does not fail a twin", async () => {
+  const cwd = createProject('A new capability')
+  const place = { cwd, env: { CLAW_HOME: createFolder() } }
+  expect((await runClaw(['stop'], place)).status).toBe(0)
+  const log = (await runClaw(['log', '--json'], place)).stdout
+  expect(log.match(/"pump.set"/g)).toHaveLength(2)
+  expect((await runClaw(['stop', '--twin'], place)).stdout).toContain('Stopped: tank')
+})
+
 test("a Command of one's own can be declared a read", async () => {
   const cwd = createProject('A new capability')
   const load = async (file) => (await import(pathToFileURL(join(cwd, file)).href)).default

@@ -27,7 +27,7 @@ export class Sender {
 
   constructor(
     private readonly device: Device,
-    private readonly around: Pick<DeviceSurroundings, 'audit' | 'capabilities'>,
+    private readonly around: Pick<DeviceSurroundings, 'setup' | 'audit' | 'capabilities'>,
   ) {}
 
   send(inspected: Inspected, signal: AbortSignal): Promise<unknown> {
@@ -52,7 +52,10 @@ export class Sender {
   /** The same, for what is sent at each connect and each stop. The device must be connected. */
   async sendSafeState(reason: string): Promise<void> {
     const { commands, failure } = this.around.capabilities.safeStateOf(this.device.view)
-    await this.#track(this.#sendAll(commands, reason))
+    await this.#track(this.#sendAll(commands, reason)).catch((error) => {
+      // A twin has none of the outputs that it cannot simulate.
+      if (!this.around.setup.twin || ClawError.from(error).code !== 'unsupported') throw error
+    })
     if (failure) throw failure
   }
 
