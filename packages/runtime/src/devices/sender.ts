@@ -1,9 +1,17 @@
-import { type AnyCommand, ClawError, type Command, type ErrorCode } from '@claw/core'
+import {
+  type AnyCommand,
+  ClawError,
+  type Command,
+  type DeviceView,
+  type ErrorCode,
+  type Peripheral,
+} from '@claw/core'
+import type { AuditLog } from '../audit/audit-log.js'
 import { CallRecord } from '../audit/call-record.js'
 import { withDeadline } from '../deadline.js'
-import type { Inspected } from '../plugins/capability-table.js'
-import { DEADLINE_MS } from './connection.js'
-import type { Device, DeviceSurroundings } from './device.js'
+import type { CapabilityTable, Inspected } from '../plugins/capability-table.js'
+import { type Connection, DEADLINE_MS } from './connection.js'
+import type { Outputs } from './outputs.js'
 
 /** A board refuses with these before any I/O. */
 const HARMLESS: ErrorCode[] = [
@@ -20,14 +28,29 @@ const HARMLESS: ErrorCode[] = [
 export const mayHaveChanged = ({ code, data }: ClawError): boolean =>
   Boolean(data?.changed ?? !HARMLESS.includes(code))
 
+interface Owner {
+  readonly name: string
+  readonly view: DeviceView
+  readonly connection: Connection
+  readonly connected: boolean
+  readonly peripheral?: Peripheral
+  readonly outputs: Outputs
+}
+
+interface Surroundings {
+  readonly setup: { readonly twin?: boolean }
+  readonly audit: AuditLog
+  readonly capabilities: CapabilityTable
+}
+
 /** Gives one device's Transport its Commands: those of tools, and the runtime's own. */
 export class Sender {
   /** The writes that a Transport has been given, and has not answered. */
   readonly #writes = new Set<Promise<unknown>>()
 
   constructor(
-    private readonly device: Device,
-    private readonly around: Pick<DeviceSurroundings, 'setup' | 'audit' | 'capabilities'>,
+    private readonly device: Owner,
+    private readonly around: Surroundings,
   ) {}
 
   send(inspected: Inspected, signal: AbortSignal): Promise<unknown> {
@@ -114,7 +137,7 @@ export class Sender {
     const record = new CallRecord(this.around.audit, 'safe_state', { reason }, { client: 'claw' })
     record.add(this.device.name, command)
     try {
-      const inspected = this.device.inspect(command)
+      const inspected = this.around.capabilities.inspect(command, this.device.view)
       await this.whileAcquired('driving its safe levels', (signal) => this.send(inspected, signal))
       for (const part of parts) this.device.outputs.released(part)
       record.end()
