@@ -16,8 +16,8 @@ export class ReceiveBuffer {
   end = 0
   readonly #ring: Buffer
   readonly #waiters = new Set<(error?: unknown) => void>()
-  /** When the chunks that may start a line arrived, oldest first. */
-  readonly #arrivals: { cursor: number; timeMs: number }[] = []
+  /** When the chunks that may start a line arrived, oldest first. Objects would take megabytes. */
+  readonly #arrivals = { cursors: [] as number[], timesMs: [] as number[] }
   #last = { timeMs: 0, endedLine: true }
 
   constructor(sizeBytes = 1024 * 1024) {
@@ -36,20 +36,22 @@ export class ReceiveBuffer {
   }
 
   #recordArrival(bytes: Uint8Array, timeMs: number): void {
-    const [arrivals, last] = [this.#arrivals, this.#last]
+    const [{ cursors, timesMs }, last] = [this.#arrivals, this.#last]
     this.#last = { timeMs, endedLine: isLineEnd(bytes.at(-1)) }
-    if (bytes.length === 0 || arrivals.at(-1)?.timeMs === timeMs) return
+    if (bytes.length === 0 || timesMs.at(-1) === timeMs) return
     if (!last.endedLine && timeMs - last.timeMs < PAUSE_MS && !bytes.some(isLineEnd)) return
-    arrivals.push({ cursor: this.end, timeMs })
-    if (arrivals.length % 1024 > 0) return
+    cursors.push(this.end)
+    timesMs.push(timeMs)
+    if (cursors.length % 1024 > 0) return
     const gone = this.#arrivalAt(this.end - this.#ring.length)
-    arrivals.splice(0, Math.max(gone, arrivals.length - MAX_ARRIVALS))
+    const count = Math.max(gone, cursors.length - MAX_ARRIVALS)
+    for (const list of [cursors, timesMs]) list.splice(0, count)
   }
 
   #arrivalAt(cursor: number): number {
     return Math.max(
       0,
-      this.#arrivals.findLastIndex((arrival) => arrival.cursor <= cursor),
+      this.#arrivals.cursors.findLastIndex((start) => start <= cursor),
     )
   }
 
@@ -63,7 +65,11 @@ export class ReceiveBuffer {
     const response = { bytes, cursor: start + bytes.length, lost: start - wanted }
     if (!withArrivals) return response
     const [first, last] = [this.#arrivalAt(start), this.#arrivalAt(response.cursor - 1)]
-    return { ...response, arrivals: this.#arrivals.slice(first, last + 1) }
+    const { cursors, timesMs } = this.#arrivals
+    const arrivals = cursors
+      .slice(first, last + 1)
+      .map((cursor, index) => ({ cursor, timeMs: timesMs[first + index] ?? 0 }))
+    return { ...response, arrivals }
   }
 
   /** All of `serial.read`, for a board that appends bytes as they arrive. */
