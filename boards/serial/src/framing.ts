@@ -8,7 +8,7 @@ export const FRAMING = {
   flowControl: ['none', 'rtscts', 'xonxoff'],
 } as const
 
-/** A plugin may be plain JavaScript, and the binding takes a parity of "E" for none. */
+/** A plugin may be plain JavaScript, and the binding takes a parity that it does not know for none. */
 export function checkFraming(state: LineState): void {
   for (const [key, allowed] of Object.entries<readonly unknown[]>(FRAMING)) {
     if (allowed.includes(state[key as keyof LineState])) continue
